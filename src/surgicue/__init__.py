@@ -1,0 +1,1 @@
+"""Follow an operation on video as it happens."""

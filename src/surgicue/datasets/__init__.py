@@ -1,0 +1,1 @@
+"""Dataset files, their cases and their checks."""

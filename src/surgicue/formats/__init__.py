@@ -1,0 +1,1 @@
+"""Label and cue files: one module a format."""

@@ -1,0 +1,37 @@
+"""Writing a file so that a failure never destroys the one before."""
+
+import os
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from surgicue.domain.errors import SurgicueError
+
+
+def check_writable(path: Path) -> None:
+    """Fail now, and not after an hour's work, if `path` cannot be written."""
+    if path.is_dir():
+        raise SurgicueError(f"{path} is a folder; name a file to write.")
+    if not path.parent.is_dir():
+        raise SurgicueError(f"Cannot write {path}: the folder {path.parent} does not exist; create it.")
+    if not os.access(path.parent, os.W_OK):
+        raise SurgicueError(f"Cannot write {path}: its folder is read-only; choose another.")
+
+
+def move_into_place(draft: Path, path: Path) -> None:
+    with draft.open("rb+") as written:
+        os.fsync(written.fileno())
+    draft.replace(path)
+
+
+@contextmanager
+def atomic_path(path: Path) -> Iterator[Path]:
+    """A draft path to write, which replaces `path` only if the block ends without an error."""
+    check_writable(path)
+    draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}.draft")
+    try:
+        yield draft
+        move_into_place(draft, path)
+    finally:
+        draft.unlink(missing_ok=True)

@@ -1,0 +1,1 @@
+"""Scores of cues against labels."""

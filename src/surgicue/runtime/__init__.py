@@ -1,0 +1,1 @@
+"""The model file and the tracker. Needs no PyTorch."""

@@ -1,0 +1,1 @@
+"""A rendered phantom operation, for the demo and the tests."""

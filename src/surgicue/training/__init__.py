@@ -1,0 +1,1 @@
+"""Networks, losses, recipes and export. The only importer of PyTorch."""
