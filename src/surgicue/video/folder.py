@@ -1,0 +1,67 @@
+"""A folder of numbered pictures."""
+
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+from pathlib import Path
+from typing import Literal
+
+from surgicue.domain.errors import SurgicueError
+from surgicue.video.crop import Crop, Pixels, cropped
+from surgicue.video.files import fingerprint
+from surgicue.video.numbered import NumberedSource, checked_rate
+from surgicue.video.picture import PICTURE_SUFFIXES, read_picture
+
+_FINGERPRINTED_FILES = 16
+
+
+class FolderSource(NumberedSource):
+    kind: Literal["pixels"] = "pixels"
+
+    def __init__(self, path: Path, fps: float | None, crop: Crop | None) -> None:
+        by_number = _numbered_pictures(path)
+        fps = checked_rate(fps, "fps", "the rate at which the numbers in its file names count", path)
+        numbers = sorted(by_number)
+        # Pictures taken at a stride each last that long, the last one too.
+        stride = min((later - earlier for earlier, later in pairwise(numbers)), default=1)
+        super().__init__(path, numbers, numbers[-1] + stride, fps)
+        self._files = [by_number[number] for number in numbers]
+        self._crop = crop
+        if crop is not None:
+            self._picture(0)
+
+    def fingerprint(self) -> str:
+        count = len(self._files)
+        return fingerprint(self._files[:: -(-count // _FINGERPRINTED_FILES)], count.to_bytes(8))
+
+    def _read(self, positions: Iterator[int]) -> Iterator[tuple[int, Pixels]]:
+        return ((position, self._picture(position)) for position in positions)
+
+    def _picture(self, position: int) -> Pixels:
+        file = self._files[position]
+        return cropped(read_picture(file), self._crop, file, self._span(position)[0])
+
+
+def _numbered_pictures(folder: Path) -> dict[int, Path]:
+    try:
+        files = sorted(folder.iterdir())
+    except OSError as error:
+        raise SurgicueError(f"{folder} cannot be read ({error.strerror}); check its permissions.") from error
+    by_number: dict[int, Path] = {}
+    for file in files:
+        numbers = re.findall(r"\d+", file.stem)
+        is_picture = file.suffix.lower() in PICTURE_SUFFIXES and not file.is_dir()
+        if file.name.startswith(".") or not (numbers and is_picture):
+            continue
+        number = int(numbers[-1])
+        if number in by_number:
+            raise SurgicueError(
+                f"{folder}: {by_number[number].name} and {file.name} are both frame {number}, since the "
+                "last number in a name is the frame number; remove or rename one."
+            )
+        by_number[number] = file
+    if not by_number:
+        raise SurgicueError(
+            f"{folder} holds no numbered pictures; give a video, or a folder of files such as 000025.jpg."
+        )
+    return by_number
