@@ -6,9 +6,9 @@ from typing import TypeVar
 
 import numpy as np
 
-from surgicue.domain.handover import changes
+from surgicue.domain.handover import Window, changes, sample_windows
 from surgicue.domain.stretches import TOUCH_S
-from surgicue.domain.timeline import INSTRUMENT, PHASE, station_track, steps_within
+from surgicue.domain.timeline import INSTRUMENT, PHASE, Track, station_track
 from surgicue.metrics.answers import NO_ANSWER, NextAnswers
 from surgicue.metrics.figures import Floats, Ints, Mask
 from surgicue.metrics.labels import LONGEST_HORIZON_S, Labels
@@ -86,39 +86,39 @@ def _latest(marked: Mask) -> Ints:
 
 
 def _count_successors(labels: Labels, station: str) -> Ints:
-    """(outgoing, phase, incoming). The last phase row, which is index −1, is for unlabelled steps."""
+    """Steps in prediction windows, (outgoing, phase, incoming). The last phase row is for unlabelled ones."""
     instruments = labels.procedure.instruments
     counts = np.zeros((len(instruments), len(labels.procedure.phases) + 1, len(instruments)), np.int64)
-    track = labels.timeline.tracks.get(station_track(station))
-    for change in changes(track) if track else ():
-        last_step = max(steps_within(labels.times_s, 0, change.left_s).stop - 1, 0)
-        phase = labels.phase[last_step] if len(labels.phase) else -1
-        counts[instruments.index(change.outgoing), phase, instruments.index(change.incoming)] += 1
+    true_changes = changes(labels.timeline.tracks.get(station_track(station), Track()))
+    change_index, window = sample_windows(true_changes, labels.procedure.handover, labels.times_s)
+    for step in np.flatnonzero(window == Window.PREDICTION):
+        change = true_changes[change_index[step]]
+        counts[
+            instruments.index(change.outgoing), labels.phase[step], instruments.index(change.incoming)
+        ] += 1
     return counts
 
 
 def _look_up_successors(labels: Labels, station: str, counts: Ints) -> NextAnswers:
     procedure, steps = labels.procedure, np.arange(len(labels.times_s))
     # An unseen pair falls back on the instrument alone, and an unseen instrument on the commonest other one.
+    any_other = counts.sum(axis=(0, 1)) * (1 - np.eye(len(counts), dtype=np.int64))[:, None]
     table = counts
-    for broader in (
-        counts.sum(axis=1, keepdims=True),
-        counts.sum(axis=(0, 1)) * ~np.eye(len(counts), dtype=bool)[:, None],
-    ):
+    for broader in (counts.sum(axis=1, keepdims=True), any_other):
         table = np.where(table.any(axis=2, keepdims=True), table, broader)
+    successors = np.where(table.any(axis=2), table.argmax(axis=2), NO_ANSWER)
 
     holding = labels.timeline.classes(station_track(station), procedure.instruments, labels.times_s)
     last_held = _latest(holding >= 0)
-    started = (last_held >= 0) & (table.sum(axis=2) > 0)[holding[last_held].clip(0), labels.phase]
     outgoing = holding[last_held].clip(0)
-    shown = labels.presence(INSTRUMENT)[steps, outgoing]
-    in_view = np.where(np.isnan(shown), holding >= 0, shown == 1)
-    gone_s = (steps - _latest(in_view)) / procedure.rate_hz
-    return replace(
-        NextAnswers.none(len(steps)),
-        instrument=np.where(started, table.argmax(axis=2)[outgoing, labels.phase], NO_ANSWER),
-        fetch=started & (gone_s >= _FETCH_AFTER_S - TOUCH_S),
-    )
+    instrument = np.where(last_held >= 0, successors[outgoing, labels.phase], NO_ANSWER)
+    shown = labels.presence(INSTRUMENT)
+    at_station = [procedure.instruments.index(name) for name in procedure.stations[station]]
+    # Where presence is unlabelled, an instrument is taken to be alone in view while it is at the station.
+    alone = (holding >= 0) & (shown[steps, outgoing] != 0) & (np.nansum(shown[:, at_station], axis=1) <= 1)
+    gone_s = (steps - _latest(alone)) / procedure.rate_hz
+    fetch = (instrument != NO_ANSWER) & (gone_s >= _FETCH_AFTER_S - TOUCH_S)
+    return replace(NextAnswers.none(len(steps)), instrument=instrument, fetch=fetch)
 
 
 def _count_waits(labels: Labels) -> Ints:
