@@ -1,0 +1,48 @@
+"""A procedure and its cases."""
+
+import difflib
+from dataclasses import dataclass
+from pathlib import Path
+
+from surgicue.domain.errors import SurgicueError
+from surgicue.domain.procedure import Procedure
+from surgicue.domain.timeline import Timeline
+from surgicue.formats.labels import FrameClock
+from surgicue.video.source import Source
+
+SPLITS = ("train", "val", "test")
+
+
+@dataclass(frozen=True)
+class Case:
+    id: str
+    split: str
+    timeline: Timeline
+    source: Source | None = None
+    """None for a case with labels alone."""
+    operator: str | None = None
+    date: str | None = None
+    level: str | None = None
+    clock: FrameClock | None = None
+    """What `read_labels` needs to read another file about this case."""
+    label_paths: tuple[Path, ...] = ()
+
+
+@dataclass(frozen=True)
+class Dataset:
+    path: Path
+    procedure: Procedure
+    cases: tuple[Case, ...]
+
+    def split(self, name: str) -> tuple[Case, ...]:
+        if name not in SPLITS:
+            raise SurgicueError(f"There is no split {name!r}; use train, val or test.")
+        return tuple(case for case in self.cases if case.split == name)
+
+    def case(self, id: str) -> Case:
+        by_id = {case.id: case for case in self.cases}
+        if id in by_id:
+            return by_id[id]
+        close = difflib.get_close_matches(id, by_id, n=1)
+        hint = f"Did you mean {close[0]!r}?" if close else "`surgicue check` lists its cases."
+        raise SurgicueError(f"{self.path} has no case {id!r}. {hint}")

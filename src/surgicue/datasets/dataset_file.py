@@ -1,0 +1,166 @@
+"""Reading dataset.toml."""
+
+import tomllib
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from surgicue.datasets.clashes import clashes
+from surgicue.datasets.dataset import Case, Dataset
+from surgicue.datasets.schema import CaseTable, DatasetTable, ProcedureTable, validated
+from surgicue.domain.errors import SurgicueError
+from surgicue.domain.procedure import HandoverWindows, Procedure
+from surgicue.domain.stations import infer_stations
+from surgicue.domain.timeline import Timeline
+from surgicue.formats.labels import FrameClock, LabelFile, read_labels
+from surgicue.formats.text import read_text
+from surgicue.video.source import Source, open_source
+
+FILE_NAME = "dataset.toml"
+MAX_DATASET_MB = 8
+
+
+def load_dataset(path: Path) -> Dataset:
+    """Read a dataset file, or the dataset.toml in a folder, with all its labels."""
+    dataset, faults = read_dataset(path)
+    if dataset is None or faults:
+        raise first_fault(faults)
+    return dataset
+
+
+def first_fault(faults: Sequence[str]) -> SurgicueError:
+    more = f" `surgicue check` lists this fault and {len(faults) - 1} more." if len(faults) > 1 else ""
+    return SurgicueError(faults[0] + more)
+
+
+def read_dataset(path: Path) -> tuple[Dataset | None, list[str]]:
+    """The cases that can be read, and every fault met. Without a sound procedure there is no dataset."""
+    path = path / FILE_NAME if path.is_dir() else path
+    faults: list[str] = []
+    if (document := validated(DatasetTable, _read_toml(path), str(path), faults)) is None:
+        return None, faults
+    procedure = _procedure(document.procedure, f"{path}, [procedure]", faults)
+    tables, cases = [], []
+    for number, values in enumerate(document.case, 1):
+        where = f"{path}, case {values['id']!r}" if "id" in values else f"{path}, case number {number}"
+        if table := validated(CaseTable, values, where, faults):
+            tables.append(table)
+            if case := _case(table, path.parent, procedure, where, faults):
+                cases.append(case)
+    faults += [f"{path}: {clash}" for clash in clashes([(each.id, each.split) for each in tables], cases)]
+    return procedure and Dataset(path, procedure, tuple(cases)), faults
+
+
+def _read_toml(path: Path) -> dict[str, Any]:
+    text = read_text(path, MAX_DATASET_MB)
+    try:
+        return tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        fix = "correct that place"
+        if "\\" in text:
+            fix += ", and write paths with / in place of \\"
+        if "“" in text or "”" in text:
+            fix += ', and use straight quotation marks (")'
+        raise SurgicueError(f"{path} is not valid TOML: {error}; {fix}.") from error
+
+
+@contextmanager
+def _noting(where: str, faults: list[str]) -> Iterator[None]:
+    try:
+        yield
+    except SurgicueError as error:
+        if (fault := f"{where}: {error}") not in faults:
+            faults.append(fault)
+
+
+def _procedure(values: Mapping[str, Any], where: str, faults: list[str]) -> Procedure | None:
+    if table := validated(ProcedureTable, values, where, faults):
+        with _noting(where, faults):
+            return Procedure(
+                name=table.name,
+                phases=tuple(table.phases),
+                instruments=tuple(table.instruments),
+                actions=tuple(table.actions),
+                rate_hz=table.rate_hz,
+                stations={station: tuple(held) for station, held in table.stations.items()},
+                aliases=table.aliases,
+                compatibility={phase: tuple(used) for phase, used in table.compatibility.items()},
+                handover=HandoverWindows(**table.handover.model_dump(exclude_none=True)),
+            )
+    return None
+
+
+def _case(
+    table: CaseTable, folder: Path, procedure: Procedure | None, where: str, faults: list[str]
+) -> Case | None:
+    own: list[str] = []
+    source = clock = None
+    with _noting(where, own):
+        source = _source(table, folder)
+    with _noting(where, own):
+        clock = FrameClock(table.fps, source) if table.fps or source else None
+    if own and clock is None:
+        # The labels can still be checked, on a clock so fast that no frame number is out of range.
+        clock = FrameClock(fps=1000)
+    files = [LabelFile(_path(folder, each.file), tuple(each.tracks or ())) for each in table.labels]
+    timeline = _timeline(files, procedure, clock, where, own)
+    faults += own
+    if own or procedure is None:
+        return None
+    return Case(
+        id=table.id,
+        split=table.split,
+        timeline=infer_stations(timeline, procedure),
+        source=source,
+        operator=table.operator,
+        date=table.date,
+        level=table.level,
+        clock=clock,
+        label_paths=tuple(file.path for file in files),
+    )
+
+
+def _timeline(
+    files: Sequence[LabelFile],
+    procedure: Procedure | None,
+    clock: FrameClock | None,
+    where: str,
+    faults: list[str],
+) -> Timeline:
+    with _noting(where, faults):
+        return read_labels(files, procedure, clock)
+    # One file's fault must not hide another's. CholecT50 cannot be judged without the files beside it.
+    for file in files:
+        if not file.gives_way:
+            with _noting(where, faults):
+                read_labels([file], procedure, clock)
+    return Timeline()
+
+
+def _source(table: CaseTable, folder: Path) -> Source | None:
+    given = {key: value for key in ("video", "frames", "features") if (value := getattr(table, key))}
+    if len(given) > 1:
+        raise SurgicueError(f"It has {' and '.join(given)}; keep one of them.")
+    if table.features_hz and not table.features:
+        raise SurgicueError("It has features_hz but no features; add the file, or remove the rate.")
+    if not given:
+        if table.crop:
+            raise SurgicueError("It has a crop but no video or frames; add them, or remove the crop.")
+        if not table.labels:
+            raise SurgicueError("It has no video, frames, features or labels; add some, or remove the case.")
+        return None
+    (key,) = given
+    paths = [_path(folder, name) for name in table.video or [given[key]]]
+    first = paths[0]
+    is_for = "frames" if first.is_dir() else "features" if first.suffix.lower() == ".npy" else "video"
+    if first.exists() and is_for != key:
+        takes = {"video": "a video file", "frames": "a folder of pictures", "features": "a .npy file"}
+        raise SurgicueError(f"{key} takes {takes[key]}, which {first} is not; did you mean {is_for} = ...?")
+    crop = None if table.crop is None else (table.crop[0], table.crop[1], table.crop[2], table.crop[3])
+    return open_source(paths, fps=table.fps, features_hz=table.features_hz, crop=crop)
+
+
+def _path(folder: Path, name: str) -> Path:
+    # A file written on Windows must work elsewhere too.
+    return folder / name.replace("\\", "/")

@@ -1,0 +1,49 @@
+"""Hashes by which a model knows the cases that it was trained on, without holding a name or an id.
+
+A case was trained on if `case_marks(case)` meets the `training_marks` that the model stored.
+"""
+
+import hashlib
+import json
+
+from surgicue.datasets.dataset import Case
+from surgicue.domain.procedure import spelling_key
+from surgicue.domain.timeline import PHASE
+from surgicue.video.files import fingerprint
+
+
+def training_marks(case: Case) -> set[str]:
+    # Where there is a recording, equal phase labels alone prove nothing: a scripted task repeats its timings.
+    return case_marks(case) - (set() if case.source is None else label_marks(case))
+
+
+def case_marks(case: Case) -> set[str]:
+    # The id and the labels together still match after the video is encoded again.
+    named = {_hash("id", case.id.casefold(), phases)} if (phases := _phases(case)) else set()
+    return set(media_marks(case)) | named | label_marks(case)
+
+
+def media_marks(case: Case) -> list[str]:
+    """One for each part of the recording, so that a part is known when it comes alone."""
+    if case.source is None:
+        return []
+    parts = case.source.paths
+    prints = [fingerprint([part]) for part in parts] if len(parts) > 1 else [case.source.fingerprint()]
+    return [_hash("media", each) for each in prints]
+
+
+def label_marks(case: Case) -> set[str]:
+    return {_hash("labels", phases)} if (phases := _phases(case)) else set()
+
+
+def _phases(case: Case) -> list[tuple[str, int, int]]:
+    """In tenths of a second, as encoding a video again can move its timestamps a little."""
+    track = case.timeline.tracks.get(PHASE)
+    intervals = track.intervals if track else ()
+    return [
+        (spelling_key(each.label), round(each.start_s * 10), round(each.end_s * 10)) for each in intervals
+    ]
+
+
+def _hash(*facts: object) -> str:
+    return hashlib.blake2b(json.dumps(facts).encode(), digest_size=16).hexdigest()

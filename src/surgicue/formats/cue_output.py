@@ -1,0 +1,117 @@
+"""Writing cues as they come, so that a failure loses none of them and destroys no earlier file."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from itertools import count
+from pathlib import Path
+from typing import BinaryIO
+
+from surgicue.domain.cue import Cue
+from surgicue.domain.errors import SurgicueError
+from surgicue.formats.atomic import check_writable, move_into_place
+from surgicue.formats.cue_lines import cue_line
+from surgicue.formats.cue_timeline import CueRuns
+from surgicue.formats.timeline_csv import header_bytes, row_bytes, write_timeline_csv
+
+
+class _Lines:
+    def write(self, file: BinaryIO, cue: Cue) -> None:
+        file.write(cue_line(cue).encode() + b"\n")
+
+    def tidy(self, path: Path) -> None:
+        pass
+
+
+class _Intervals:
+    """Ended rows are appended, and the ongoing ones after them are written again at every cue."""
+
+    def __init__(self, rate_hz: float) -> None:
+        self._runs = CueRuns(rate_hz)
+        self._ended_bytes = 0
+        self._size = 0
+
+    def write(self, file: BinaryIO, cue: Cue) -> None:
+        ended = (b"" if self._size else header_bytes()) + row_bytes(self._runs.add(cue))
+        # Empty lines cover what was there, as a kill could fall between writing and truncating.
+        tail = (ended + row_bytes(self._runs.ongoing())).ljust(self._size - self._ended_bytes, b"\n")
+        file.seek(self._ended_bytes)
+        file.write(tail)
+        self._size = self._ended_bytes + len(tail)
+        self._ended_bytes += len(ended)
+
+    def tidy(self, path: Path) -> None:
+        write_timeline_csv(self._runs.timeline(), path)
+
+
+class _Output:
+    """No file is made until the first cue."""
+
+    def __init__(self, path: Path, layout: _Lines | _Intervals) -> None:
+        self._path = path
+        self._layout = layout
+        self._file: BinaryIO | None = None
+        self._has_cues = False
+
+    def write(self, cue: Cue) -> None:
+        with self._disk_errors():
+            self._file = self._file or _create(self._path)
+            self._layout.write(self._file, cue)
+            self._has_cues = True
+            self._file.flush()
+
+    def finish(self) -> None:
+        with self._disk_errors():
+            self._file = self._file or _create(self._path)
+            self._file.close()
+            self._layout.tidy(Path(self._file.name))
+            move_into_place(Path(self._file.name), self._path)
+
+    def abandon(self, error: BaseException) -> None:
+        if self._file is None:
+            return
+        kept = Path(self._file.name)
+        # The first error is the one to report, and the file is readable without being tidied.
+        with suppress(OSError):
+            self._file.close()
+        if not self._has_cues:
+            kept.unlink(missing_ok=True)
+            return
+        with suppress(OSError, SurgicueError):
+            self._layout.tidy(kept)
+        untouched = "" if kept == self._path else f"; {self._path} is unchanged"
+        error.add_note(f"The cues so far are in {kept}{untouched}.")
+
+    @contextmanager
+    def _disk_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise SurgicueError(
+                f"Cannot write {self._path} ({error.strerror}); check that the disk has room and that no "
+                "other program has the file open."
+            ) from error
+
+
+def _create(path: Path) -> BinaryIO:
+    """Open `path`, or the first free name of case.partial.csv, case.partial-2.csv and so on."""
+    free, numbers = path, count(1)
+    while True:
+        with suppress(FileExistsError):
+            return free.open("xb")
+        number = next(numbers)
+        free = path.with_stem(f"{path.stem}.partial" + (f"-{number}" if number > 1 else ""))
+
+
+@contextmanager
+def cue_writer(path: Path, rate_hz: float) -> Iterator[Callable[[Cue], None]]:
+    """A function that writes a cue to a .jsonl or .csv file. An error gets a note of where the cues are."""
+    if (suffix := path.suffix.lower()) not in (".jsonl", ".csv"):
+        raise SurgicueError(f"Cannot write cues to {path}; end the name in .jsonl or .csv.")
+    check_writable(path)
+    output = _Output(path, _Lines() if suffix == ".jsonl" else _Intervals(rate_hz))
+    try:
+        yield output.write
+        output.finish()
+    except BaseException as error:
+        output.abandon(error)
+        raise

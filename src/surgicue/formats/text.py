@@ -1,0 +1,49 @@
+"""Reading a text file, and saying where in it a mistake lies."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from surgicue.domain.errors import SurgicueError
+
+
+def read_text(path: Path, max_mb: int) -> str:
+    try:
+        if not path.exists():
+            raise SurgicueError(f"{path} does not exist; check the path.")
+        # Opening a pipe or a device could block for ever.
+        if not path.is_file():
+            raise SurgicueError(f"{path} is not an ordinary file; name a file on disk.")
+        if (size_mb := path.stat().st_size / 1e6) > max_mb:
+            raise SurgicueError(
+                f"{path} holds {size_mb:.0f} MB, past the limit of {max_mb} MB for such a file; "
+                "check that it is the right one."
+            )
+        text = path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise _not_text(path) from error
+    except OSError as error:
+        raise SurgicueError(f"{path} cannot be read ({error.strerror}); check its permissions.") from error
+    if "\0" in text:
+        raise _not_text(path)
+    if not text or text.isspace():
+        raise SurgicueError(f"{path} is empty; check that it is the right file, or make it again.")
+    return text
+
+
+def _not_text(path: Path) -> SurgicueError:
+    return SurgicueError(f'{path} is not UTF-8 text; save it as UTF-8 (from a spreadsheet, as "CSV UTF-8").')
+
+
+@contextmanager
+def located(where: object) -> Iterator[None]:
+    """Put a place, such as a file and a line, before the message of a mistake."""
+    try:
+        yield
+    except SurgicueError as error:
+        raise SurgicueError(f"{where}: {error}") from error
+
+
+def quoted(text: str) -> str:
+    """A piece of a file for a message, cut short if it is long."""
+    return repr(text if len(text) <= 60 else text[:60] + "…")

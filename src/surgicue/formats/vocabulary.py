@@ -1,0 +1,78 @@
+"""From the names in a file to those of the procedure."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+
+from surgicue.domain.errors import SurgicueError
+from surgicue.domain.procedure import MAX_LABELS, Procedure, spelling_key
+from surgicue.domain.timeline import ACTION, INSTRUMENT, PHASE, station_of, station_track
+from surgicue.formats.text import quoted
+
+MAX_NAME_CHARACTERS = 200
+
+
+class Vocabulary:
+    """Without a procedure, the first spelling met stands for all that differ from it in case or spacing."""
+
+    def __init__(self, procedure: Procedure | None) -> None:
+        self.procedure = procedure
+        self._resolved: dict[tuple[str, str], str] = {}
+        self._first_spellings: dict[str, dict[str, str]] = {}
+
+    def track(self, spelling: str) -> str:
+        if (key := spelling_key(spelling).removesuffix("s")) in (PHASE, INSTRUMENT, ACTION):
+            return key
+        kind, _, station = spelling.partition(":")
+        if spelling_key(kind) != "station" or not spelling_key(station):
+            raise SurgicueError(
+                f"{quoted(spelling)} is not a track; use phase, instrument, action or station:NAME."
+            )
+        if self.procedure is None:
+            return station_track(self._first_spelling("station", station))
+        for name in self.procedure.stations:
+            if spelling_key(name) == spelling_key(station):
+                return station_track(name)
+        raise SurgicueError(
+            f"The procedure has no station {quoted(station.strip())}. It has: "
+            f"{', '.join(self.procedure.stations) or 'none'}. Correct it, or add it to [procedure.stations]."
+        )
+
+    def label(self, track: str, spelling: str) -> str:
+        if (track, spelling) not in self._resolved:
+            self._resolved[track, spelling] = self._label(track, spelling)
+        return self._resolved[track, spelling]
+
+    def missing(self, track: str, spellings: Iterable[str]) -> list[str]:
+        """The procedure's labels that are not among `spellings`."""
+        if self.procedure is None:
+            return []
+        found = set()
+        for spelling in spellings:
+            with suppress(SurgicueError):
+                found.add(self.label(track, spelling))
+        return [name for name in self.procedure.labels(track) if name not in found]
+
+    def _label(self, track: str, spelling: str) -> str:
+        if not spelling_key(spelling):
+            raise SurgicueError("The label is empty; fill it in, or remove the row.")
+        if len(spelling) > MAX_NAME_CHARACTERS:
+            raise SurgicueError(f"{quoted(spelling)} is over {MAX_NAME_CHARACTERS} characters; shorten it.")
+        station = station_of(track)
+        if self.procedure is None:
+            return self._first_spelling(track if station is None else INSTRUMENT, spelling)
+        if station is None:
+            return self.procedure.resolve(track, spelling)
+        instrument = self.procedure.resolve(INSTRUMENT, spelling)
+        if instrument not in self.procedure.labels(track):
+            raise SurgicueError(
+                f"Station {station!r} may not hold {instrument!r}; correct the label, or add the instrument "
+                "to the station in [procedure.stations]."
+            )
+        return instrument
+
+    def _first_spelling(self, kind: str, spelling: str) -> str:
+        known = self._first_spellings.setdefault(kind, {})
+        name = known.setdefault(spelling_key(spelling), " ".join(spelling.split()))
+        if len(known) > MAX_LABELS:
+            raise SurgicueError(f"There are over {MAX_LABELS} different {kind} names; check the columns.")
+        return name
