@@ -12,26 +12,34 @@ Shown = tuple[float, float, av.VideoFrame]
 
 
 def decoded(
-    decoder: av.VideoCodecContext, packets: Iterable[Packet], threads: int
+    decoder: av.VideoCodecContext, packets: Iterable[Packet], threads: int, *, only_gapless: bool = False
 ) -> Iterator[av.VideoFrame]:
-    """Sound frames in the order they are shown."""
+    """Undamaged frames in the order they are shown.
+
+    When the packets break off, lost frames may belong between the last few that the decoder holds.
+    `only_gapless` leaves those out.
+    """
     decoder.thread_count = threads
     decoder.thread_type = "AUTO"
-    for packet in _then_drain(packets):
+    remaining = iter(packets)
+    while True:
         try:
-            frames = decoder.decode(packet)
-        except av.FFmpegError as error:
-            raise Damage(GARBLED) from error
-        for frame in frames:
-            if frame.is_corrupt:
-                raise Damage(GARBLED)
-            yield frame
+            packet = next(remaining, None)
+        except Damage:
+            held = list(_decode(decoder, None))
+            yield from held[: max(len(held) - decoder.reorder_depth, 0)] if only_gapless else held
+            raise
+        yield from _decode(decoder, packet)
+        if packet is None:
+            return
 
 
-def _then_drain(packets: Iterable[Packet]) -> Iterator["Packet | None"]:
+def _decode(decoder: av.VideoCodecContext, packet: "Packet | None") -> Iterator[av.VideoFrame]:
     try:
-        yield from packets
-    except Damage:
-        yield None
-        raise
-    yield None
+        frames = decoder.decode(packet)
+    except av.FFmpegError as error:
+        raise Damage(GARBLED) from error
+    for frame in frames:
+        if frame.is_corrupt:
+            raise Damage(GARBLED)
+        yield frame

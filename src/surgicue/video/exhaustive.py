@@ -13,7 +13,7 @@ from surgicue.video.decoding import Shown, decoded
 def decode_all(track: Track, clock: Clock, trust_pts: bool, threads: int) -> Iterator[Shown]:
     held: tuple[float, av.VideoFrame] | None = None
     try:
-        for frame in decoded(track.decoder, track.packets(), threads):
+        for frame in decoded(track.decoder, track.packets(), threads, only_gapless=True):
             # A frame's dts is that of the packet that pushed it out of the decoder, so it is in order.
             time_s = clock.place(frame.pts if trust_pts else frame.dts, frame.duration)
             if held is not None:

@@ -1,9 +1,10 @@
 """Whether a container's bytes are all there.
 
 FFmpeg ends a file that was cut short just as it ends a whole one, and steps silently over a broken stretch
-of Matroska. Frame counts and durations in headers are too often false to tell by, but chunk sizes are not.
+of Matroska or AVI. A header's frame count or duration is too often false to tell by, but chunk sizes are not.
 """
 
+import re
 from collections.abc import Callable, Iterator
 from typing import BinaryIO
 
@@ -12,6 +13,8 @@ from surgicue.video.damage import CUT_SHORT, GARBLED, Damage
 Walk = Callable[[BinaryIO, int], Iterator[int]]
 """Yields how far the file is known to be intact, and raises Damage where it stops being so."""
 
+_AVI_KNOWN_CHUNK = re.compile(rb".?(\d\d(?:dc|db|wb)|ix\d\d|idx1|LIST|JUNK)", re.DOTALL)
+_AVI_ANY_CHUNK = re.compile(rb"\0{0,16}([ -~]{4})")
 _SEGMENT = 0x18538067
 _CLUSTER = 0x1F43B675
 _TS_SYNC = b"\x47"
@@ -33,7 +36,8 @@ class Layout:
             self._intact_to = end
 
     def check_rest(self) -> None:
-        self.check_to(self.size + 1)
+        for end in self._ends:
+            self._intact_to = end
 
 
 def _read(file: BinaryIO, offset: int, count: int) -> bytes:
@@ -61,14 +65,29 @@ def _walk_avi(file: BinaryIO, size: int) -> Iterator[int]:
     while (header := _read(file, offset, 8)).startswith(b"RIFF"):
         length = int.from_bytes(header[4:], "little")
         # A writer that could not seek back leaves the length open.
-        if length in (0, 0xFFFFFFFF):
-            return
-        offset += 8 + length
-        yield offset
+        left_open = length in (0, 0xFFFFFFFF)
+        end = size if left_open else offset + 8 + length
+        yield from _walk_avi_chunks(file, offset + 12, min(end, size), size)
         # Some writers count the header's own 8 bytes in the length.
-        if offset > size + 8:
+        if end > size + 8:
             raise Damage(CUT_SHORT)
-        offset += length % 2
+        offset = end + end % 2
+
+
+def _walk_avi_chunks(file: BinaryIO, offset: int, end: int, size: int) -> Iterator[int]:
+    while offset + 8 < end:
+        # Writers differ in how they pad a chunk, so look a little way ahead for the next.
+        ahead = _read(file, offset, 32)
+        if (name := _AVI_KNOWN_CHUNK.match(ahead) or _AVI_ANY_CHUNK.match(ahead)) is None:
+            if offset + len(ahead) >= end:
+                return
+            raise Damage(GARBLED)
+        length = int.from_bytes(ahead[name.end() : name.end() + 4], "little")
+        is_frames = name[1] == b"LIST" and ahead[name.end() + 4 : name.end() + 8] in (b"movi", b"rec ")
+        offset += name.end() + 4 + (4 if is_frames else length)
+        if offset > size:
+            raise Damage(CUT_SHORT)
+        yield offset
 
 
 def _walk_matroska(file: BinaryIO, size: int) -> Iterator[int]:

@@ -34,12 +34,12 @@ class Part:
         self._threads = threads
         with self._opened(0.0) as (track, _):
             self.expected_s = track.header_duration_s
-            packet_stamps, frame_stamps = self._try_out(track)
+            packet_count, frame_stamps = self._try_out(track)
             made_up = track.format_name in _FORMATS_WITHOUT_PTS and track.decoder.has_b_frames
             known = [stamp for stamp in frame_stamps if stamp is not None]
             self._trust_pts = not made_up and frame_stamps == sorted(known)
             # Interlaced H.264, for one, can hold each frame in two packets.
-            packet_is_frame = len(packet_stamps) == len(frame_stamps)
+            packet_is_frame = packet_count == len(frame_stamps)
             self._selective = self._trust_pts and packet_is_frame and has_known_roles(track.decoder)
 
     def frames(self, rate_hz: float, start_s: float) -> Generator[Frame, None, float]:
@@ -74,17 +74,18 @@ class Part:
             ) from error
         return cropped(pixels, self._crop, self.path, time_s)
 
-    def _try_out(self, track: Track) -> tuple[list[int | None], list[int | None]]:
-        """The timestamps of the first packets, and of the frames that they give."""
-        packet_stamps: list[int | None] = []
+    def _try_out(self, track: Track) -> tuple[int, list[int | None]]:
+        """Decode the first packets. Returns how many there were, and the timestamps of their frames."""
+        packet_count = 0
         frame_stamps: list[int | None] = []
 
         def first_packets() -> Iterator[Packet]:
+            nonlocal packet_count
             for packet in shown_packets(track.packets()):
                 if not packet.is_discard:
-                    packet_stamps.append(packet.pts)
+                    packet_count += 1
                 yield packet
-                if len(packet_stamps) == _TRIAL_PACKETS:
+                if packet_count == _TRIAL_PACKETS:
                     return
 
         try:
@@ -99,7 +100,7 @@ class Part:
                 raise
         if not frame_stamps:
             raise SurgicueError(f"{self.path} holds no frame that can be decoded; copy or export it again.")
-        return packet_stamps, frame_stamps
+        return packet_count, frame_stamps
 
     @contextmanager
     def _opened(self, start_s: float) -> Iterator[tuple[Track, Clock]]:

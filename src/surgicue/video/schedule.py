@@ -75,7 +75,7 @@ class _ShowingOrder:
 
     def add(self, coded: Coded) -> None:
         pts = self._highest if coded.packet.pts is None else coded.packet.pts
-        # A keyframe is shown after all that came before it, so here the timestamps have started again.
+        # A keyframe is shown after all that came before it, even if the timestamps start again with it.
         if coded.packet.is_keyframe:
             self._place(leave=0)
         self._highest = max(self._highest, pts) if self._heap else pts
