@@ -1,0 +1,123 @@
+import csv
+import json
+import tomllib
+
+import av
+import numpy as np
+import pytest
+import typer
+from PIL import Image
+from typer.testing import CliRunner
+
+from surgicue.cli.simulate import simulate
+from surgicue.domain.errors import SurgicueError
+from surgicue.simulator.case_ids import script_of
+from surgicue.simulator.dataset import write_dataset
+from surgicue.simulator.operation import SimulatedOperation
+from surgicue.simulator.script import PROCEDURE
+
+SIZE = (96, 64)
+TINY = {"fps": 1, "size": (64, 64)}
+
+
+def cases_of(dataset):
+    return tomllib.loads(dataset.read_text(encoding="utf-8"))["case"]
+
+
+@pytest.fixture(scope="module")
+def dataset(tmp_path_factory):
+    return write_dataset(tmp_path_factory.mktemp("simulated"), train=1, test=1, size=SIZE, scene_labels=True)
+
+
+def test_the_description_says_simulated_and_holds_the_procedure(dataset):
+    text = dataset.read_text(encoding="utf-8")
+    procedure = tomllib.loads(text)["procedure"]
+    assert text.startswith("# Simulated")
+    assert tuple(procedure["phases"]) == PROCEDURE.phases
+    assert {name: tuple(held) for name, held in procedure["stations"].items()} == PROCEDURE.stations
+    assert [case["split"] for case in cases_of(dataset)] == ["train", "test"]
+
+
+def test_the_files_hold_the_case_that_the_id_names(dataset):
+    case = cases_of(dataset)[1]
+    script = script_of(case["id"])
+    assert case["operator"] == script.operator
+    with (dataset.parent / case["labels"][0]).open(encoding="utf-8") as file:
+        rows = {
+            (r["track"], r["label"], float(r["start_s"]), float(r["end_s"])) for r in csv.DictReader(file)
+        }
+    tracks = script.timeline.tracks.items()
+    assert rows == {(name, i.label, i.start_s, i.end_s) for name, track in tracks for i in track.intervals}
+
+    with av.open(str(dataset.parent / case["video"])) as video:
+        frames = {frame.time: frame.to_ndarray(format="rgb24").astype(int) for frame in video.decode(video=0)}
+    assert list(frames) == list(np.arange(0, script.duration_s, 0.5))
+    operation = SimulatedOperation(script, SIZE)
+    for time_s in (10, 40.5, 60):
+        errors = [abs(frames[time_s] - operation.render(time_s + shift)).mean() for shift in (-0.5, 0, 0.5)]
+        assert errors[1] == min(errors) and errors[1] < 8
+
+
+def test_scene_labels_are_named_by_frame_number(dataset):
+    case = cases_of(dataset)[0]["id"]
+    annotation = SimulatedOperation(script_of(case), SIZE).annotate(10)
+    with Image.open(dataset.parent / "masks" / case / "000020.png") as mask:
+        assert np.array_equal(mask, annotation.mask)
+    coco = json.loads((dataset.parent / "boxes" / f"{case}.json").read_text(encoding="utf-8"))
+    names = {each["id"]: each["name"] for each in coco["categories"]}
+    written = [each for each in coco["annotations"] if each["image_id"] == 20]
+    assert written
+    for each, box in zip(written, annotation.boxes, strict=True):
+        assert names[each["category_id"]] == box.label
+        assert np.divide(each["bbox"], SIZE * 2) == pytest.approx([box.x, box.y, box.w, box.h])
+
+
+def test_a_case_keeps_its_split_and_seeds_share_none(dataset, tmp_path):
+    ids = [case["id"] for case in cases_of(dataset)]
+    assert cases_of(write_dataset(tmp_path / "same", train=0, test=1, **TINY))[0]["id"] == ids[1]
+    assert cases_of(write_dataset(tmp_path / "other", train=1, seed=1, **TINY))[0]["id"] not in ids
+
+
+def test_a_users_files_are_never_touched(tmp_path):
+    mine = tmp_path / "dataset.toml"
+    mine.write_text("mine", encoding="utf-8")
+    for folder, message in [(tmp_path, "already holds"), (mine, "is a file"), (mine / "in", "Cannot write")]:
+        with pytest.raises(SurgicueError, match=message):
+            write_dataset(folder, train=1)
+    assert list(tmp_path.iterdir()) == [mine] and mine.read_text(encoding="utf-8") == "mine"
+
+
+def test_an_interruption_leaves_the_folder_empty(tmp_path):
+    def interrupt(_):
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        write_dataset(tmp_path, train=2, on_case=interrupt, **TINY)
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"train": 0}, "no cases"),
+        ({"val": -1}, "-1 val cases"),
+        ({"seed": -2}, "seed is -2;"),
+        ({"fps": 0}, "0 frames a second"),
+        ({"fps": 2.5}, "whole number"),
+        ({"size": (321, 240)}, "even sides"),
+        ({"course": "perfect"}, "Unknown course"),
+    ],
+)
+def test_bad_options_are_refused_before_anything_is_written(tmp_path, options, message):
+    with pytest.raises(SurgicueError, match=message):
+        write_dataset(tmp_path / "new", **{"train": 1} | options)
+    assert not list(tmp_path.iterdir())
+
+
+def test_the_command_prints_the_dataset_it_wrote(tmp_path):
+    app = typer.Typer()
+    app.command()(simulate)
+    options = "--train 1 --val 0 --test 0 --course skip --fps 1 --size 64 64"
+    result = CliRunner().invoke(app, [str(tmp_path), *options.split()])
+    assert result.stdout.strip() == str(tmp_path / "dataset.toml")
+    assert [case["id"] for case in cases_of(tmp_path / "dataset.toml")] == ["sim-000000-skip"]
