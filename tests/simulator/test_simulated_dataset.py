@@ -1,4 +1,3 @@
-import csv
 import json
 import tomllib
 
@@ -10,6 +9,8 @@ from PIL import Image
 from typer.testing import CliRunner
 
 from surgicue.cli.simulate import simulate
+from surgicue.datasets.checks import require_sound
+from surgicue.datasets.dataset_file import load_dataset
 from surgicue.domain.errors import SurgicueError
 from surgicue.simulator.case_ids import script_of
 from surgicue.simulator.dataset import write_dataset
@@ -29,33 +30,30 @@ def dataset(tmp_path_factory):
     return write_dataset(tmp_path_factory.mktemp("simulated"), train=1, test=1, size=SIZE, scene_labels=True)
 
 
-def test_the_description_says_simulated_and_holds_the_procedure(dataset):
-    text = dataset.read_text(encoding="utf-8")
-    procedure = tomllib.loads(text)["procedure"]
-    assert text.startswith("# Simulated")
-    assert tuple(procedure["phases"]) == PROCEDURE.phases
-    assert {name: tuple(held) for name, held in procedure["stations"].items()} == PROCEDURE.stations
-    assert [case["split"] for case in cases_of(dataset)] == ["train", "test"]
+def test_the_dataset_says_it_is_simulated_and_loads_without_faults(dataset):
+    assert dataset.read_text(encoding="utf-8").startswith("# Simulated")
+    loaded = load_dataset(dataset)
+    require_sound(loaded.cases, loaded.procedure)
+    assert loaded.procedure == PROCEDURE
+    assert [case.split for case in loaded.cases] == ["train", "test"]
+    for case in loaded.cases:
+        script = script_of(case.id)
+        assert (case.timeline, case.operator) == (script.timeline, script.operator)
 
 
-def test_the_files_hold_the_case_that_the_id_names(dataset):
+def test_the_video_shows_the_case_that_the_id_names(dataset):
     case = cases_of(dataset)[1]
     script = script_of(case["id"])
-    assert case["operator"] == script.operator
-    with (dataset.parent / case["labels"][0]).open(encoding="utf-8") as file:
-        rows = {
-            (r["track"], r["label"], float(r["start_s"]), float(r["end_s"])) for r in csv.DictReader(file)
-        }
-    tracks = script.timeline.tracks.items()
-    assert rows == {(name, i.label, i.start_s, i.end_s) for name, track in tracks for i in track.intervals}
-
     with av.open(str(dataset.parent / case["video"])) as video:
         frames = {frame.time: frame.to_ndarray(format="rgb24").astype(int) for frame in video.decode(video=0)}
     assert list(frames) == list(np.arange(0, script.duration_s, 0.5))
     operation = SimulatedOperation(script, SIZE)
-    for time_s in (10, 40.5, 60):
-        errors = [abs(frames[time_s] - operation.render(time_s + shift)).mean() for shift in (-0.5, 0, 0.5)]
-        assert errors[1] == min(errors) and errors[1] < 8
+    rendered = {time_s: operation.render(time_s) for time_s in range(1, 60, 2)}
+    early, exact, late = (
+        np.mean([abs(frames[time_s + shift] - pixels) for time_s, pixels in rendered.items()])
+        for shift in (-0.5, 0, 0.5)
+    )
+    assert exact < 5 and exact < 0.8 * min(early, late)
 
 
 def test_scene_labels_are_named_by_frame_number(dataset):
