@@ -54,6 +54,6 @@ def _outrun(case: Case, source: Source, duration_s: float) -> str:
     rate = f"fps = {fps:g} is the rate at which the labels count" if fps else "the labels need no fps"
     return (
         f"Case {case.id!r}: the labels ({labels}) run to {case.timeline.end_s:g} s, but "
-        f"{' + '.join(map(str, source.paths))} ends at {duration_s:g} s, so they outrun it. Check that {rate}, "
-        "that they belong to this recording, and that none of it is missing."
+        f"{' + '.join(map(str, source.paths))} ends at {duration_s:g} s, so they outrun it. "
+        f"Check that {rate}, that they belong to this recording, and that none of it is missing."
     )

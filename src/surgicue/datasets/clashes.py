@@ -60,7 +60,8 @@ def _repeated_labels(cases: Sequence[Case]) -> Iterator[str]:
 
 def _same(first: Case, second: Case, what: str) -> str:
     harm = "It would count twice" if first.split == second.split else _LEAK
-    return f"Cases {first.id!r} ({first.split}) and {second.id!r} ({second.split}) have {what}. {harm}; keep one."
+    both = " and ".join(f"{case.id!r} ({case.split})" for case in (first, second))
+    return f"Cases {both} have {what}. {harm}; keep one."
 
 
 def _mixed_inputs(cases: Sequence[Case]) -> Iterator[str]:

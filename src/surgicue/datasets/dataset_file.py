@@ -49,7 +49,7 @@ def read_dataset(path: Path) -> tuple[Dataset | None, list[str]]:
             if case := _case(table, path.parent, procedure, where, faults):
                 cases.append(case)
     faults += [f"{path}: {clash}" for clash in clashes([(each.id, each.split) for each in tables], cases)]
-    return procedure and Dataset(path, procedure, tuple(cases)), faults
+    return None if procedure is None else Dataset(path, procedure, tuple(cases)), faults
 
 
 def _read_toml(path: Path) -> dict[str, Any]:

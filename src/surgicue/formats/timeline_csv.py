@@ -97,7 +97,7 @@ def _rows(timeline: Timeline) -> Iterator[Row]:
     for name, track in timeline.tracks.items():
         yield from ((name, each.label, each.start_s, each.end_s) for each in track.intervals)
         if track.labelled is not None:
-            yield from ((LABELLED, name, *span) for span in track.labelled or [(0, 0)])
+            yield from ((LABELLED, name, start_s, end_s) for start_s, end_s in track.labelled or [(0, 0)])
         elif not track.intervals:
             yield LABELLED, name, None, None
 

@@ -1,0 +1,37 @@
+"""`surgicue check`."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from surgicue.cli.console import messages, results
+
+
+def check(
+    dataset: Annotated[Path, typer.Argument(help="A dataset file, or a folder that holds dataset.toml.")],
+    decode: Annotated[
+        bool, typer.Option("--decode", help="Decode the pictures too. Slow, but finds garbled data.")
+    ] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+) -> None:
+    """Say what a dataset holds, and all that is wrong with it."""
+    from surgicue.cli.check_tables import check_tables
+    from surgicue.jobs.check import check_dataset
+
+    report = check_dataset(dataset, decode=decode)
+    if as_json:
+        results.out(json.dumps(asdict(report), indent=2))
+    else:
+        for table in check_tables(report):
+            results.print(table)
+            results.print()
+    for kind, found in (("warning", report.warnings), ("error", report.errors)):
+        for text in found:
+            messages.print(f"{kind}: {text}", soft_wrap=True)
+    if not as_json:
+        results.print(f"Errors: {len(report.errors)}. Warnings: {len(report.warnings)}.")
+    if report.errors:
+        raise typer.Exit(2)

@@ -1,0 +1,84 @@
+"""What `surgicue check` found, as tables."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from rich import box
+from rich.console import RenderableType
+from rich.table import Column, Table
+
+from surgicue.datasets.summary import Holdings
+from surgicue.domain.timeline import ACTION, INSTRUMENT, PHASE
+from surgicue.jobs.check import CheckReport
+
+_NOTHING = "-"
+
+
+def check_tables(report: CheckReport) -> Iterator[RenderableType]:
+    if report.procedure is None or not report.cases:
+        return
+    yield f"{report.procedure.name}, at {report.procedure.rate_hz:g} Hz"
+    yield _cases(report)
+    legend = "Phase, Instr. and Action: the share that is labelled. Changes: of instrument, at all stations."
+    if any(station.inferred for case in report.cases for station in case.stations.values()):
+        legend += "\n* Inferred from instrument presence, and not labelled."
+    yield legend
+    for title, seconds in (
+        ("Time in phase", {split: each.phases_s for split, each in report.splits.items()}),
+        ("Time in view", {split: each.instruments_s for split, each in report.splits.items()}),
+        ("Time in action", {split: each.actions_s for split, each in report.splits.items()}),
+    ):
+        if any(seconds.values()):
+            yield _by_split(
+                title,
+                {split: {name: _clock(s) for name, s in each.items()} for split, each in seconds.items()},
+            )
+    changes = {
+        split: {name: _changes(one.changes, one.inferred) for name, one in each.stations.items()}
+        for split, each in report.splits.items()
+    }
+    if any(changes.values()):
+        yield _by_split("Changes at station", changes)
+
+
+def _table(texts: Sequence[str], numbers: Sequence[str]) -> Table:
+    columns = [Column(each, overflow="fold") for each in texts]
+    columns += [Column(each, justify="right", no_wrap=True) for each in numbers]
+    return Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+
+
+def _cases(report: CheckReport) -> Table:
+    table = _table(["Case", "Split", "Kind"], ["Length", "Frames", "Phase", "Instr.", "Action", "Changes"])
+    for case in report.cases:
+        table.add_row(case.id, case.split, case.kind, *_figures(case))
+    table.add_section()
+    for split, each in report.splits.items():
+        table.add_row(f"{each.cases} case{'s' * (each.cases != 1)}", split, "", *_figures(each), style="bold")
+    return table
+
+
+def _figures(held: Holdings) -> list[str]:
+    shares = [held.labelled_share.get(track) for track in (PHASE, INSTRUMENT, ACTION)]
+    stations = held.stations.values()
+    changes = _changes(sum(each.changes for each in stations), any(each.inferred for each in stations))
+    return [
+        _clock(held.length_s),
+        str(held.frames or _NOTHING),
+        *(_NOTHING if share is None else f"{share:.0%}" for share in shares),
+        changes if stations else _NOTHING,
+    ]
+
+
+def _by_split(title: str, cells: Mapping[str, Mapping[str, str]]) -> Table:
+    table = _table([title], list(cells))
+    for name in dict.fromkeys(name for column in cells.values() for name in column):
+        table.add_row(name, *(column.get(name, _NOTHING) for column in cells.values()))
+    return table
+
+
+def _changes(count: int, inferred: bool) -> str:
+    return f"{count}{'*' * inferred}"
+
+
+def _clock(seconds: float) -> str:
+    minutes, second = divmod(round(seconds), 60)
+    return f"{minutes // 60}:{minutes % 60:02}:{second:02}"
