@@ -47,7 +47,7 @@ def print_scores(scores: dict[str, Any], as_json: bool) -> None:
     else:
         _print_tables(scores)
     for note in _notes(scores):
-        messages.print(_plain(note))
+        messages.print(_plain(note), soft_wrap=True)
 
 
 def _print_tables(scores: Scores) -> None:
@@ -60,7 +60,8 @@ def _print_tables(scores: Scores) -> None:
             results.print()
             results.print(table)
     results.print()
-    results.print(_plain(" ".join(_footnotes(scores))))
+    for footnote in _footnotes(scores):
+        results.print(_plain(footnote))
 
 
 def _notes(scores: Scores) -> Iterator[str]:
@@ -73,7 +74,7 @@ def _notes(scores: Scores) -> Iterator[str]:
 
 def _footnotes(scores: Scores) -> Iterator[str]:
     if scores["protocol"]["relaxed"]:
-        yield "The relaxed protocol keeps the faults of the Cholec80 script: use it for comparison only."
+        yield "The relaxed protocol keeps the Cholec80 script's faults: for comparison only."
     for station, section in scores.get("handovers", {}).get("stations", {}).items():
         if section["inferred"]:
             yield f"The track of station {station!r} was inferred from the instruments in view."
@@ -182,8 +183,8 @@ def _fetch_table(station: str, confusion: Scores) -> Table:
             zip(labels, confusion["sequence"], confusion["resting"], strict=True), start=1
         )
     ]
-    table = _table(("Needed", *(str(index + 1) for index in range(len(labels))), "none"), rows)
-    table.title = _plain(f"First fetch at {station} (of which too soon)")
+    table = _table((f"Needed: {station}", *(str(index + 1) for index in range(len(labels))), "none"), rows)
+    table.title = "First fetch (while resting)"
     return table
 
 
