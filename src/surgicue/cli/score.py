@@ -27,10 +27,9 @@ def score(
     ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print every figure as JSON.")] = False,
 ) -> None:
-    """Score predictions against labels.
+    """Score predictions against labels: two files, or two folders paired by case name.
 
-    Folders are paired by case name. Without --dataset, steps are a second apart and Cholec80 files count 25
-    frames a second.
+    Without --dataset, steps are a second apart and Cholec80 files count 25 frames a second.
     """
     from surgicue.cli.score_tables import print_scores
     from surgicue.jobs.score import score_files

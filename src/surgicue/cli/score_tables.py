@@ -184,7 +184,7 @@ def _fetch_table(station: str, confusion: Scores) -> Table:
         )
     ]
     table = _table((f"Needed: {station}", *(str(index + 1) for index in range(len(labels))), "none"), rows)
-    table.title = "First fetch (while resting)"
+    table.title = "Fetched (of which too soon)"
     return table
 
 
