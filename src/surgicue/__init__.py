@@ -1,1 +1,29 @@
-"""Follow an operation on video as it happens."""
+"""Follow an operation on video as it happens.
+
+model = surgicue.load("model.surgicue")
+for cue in model.run("case.mp4"):
+    print(cue.time_s, cue.phase)
+"""
+
+import os
+from typing import TYPE_CHECKING
+
+from surgicue.domain.cue import Cue, NextInstrument
+from surgicue.domain.errors import SurgicueError
+
+if TYPE_CHECKING:
+    from surgicue.runtime.model import Model
+
+# Both libraries report usage unless told otherwise before they are first imported.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+
+__all__ = ["Cue", "NextInstrument", "SurgicueError", "load"]
+
+
+def load(path: str | os.PathLike[str]) -> "Model":
+    """Open a model file."""
+    # Imported here so that `surgicue --help` does not wait for ONNX Runtime.
+    from surgicue.runtime.model import Model
+
+    return Model.load(path)

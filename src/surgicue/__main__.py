@@ -1,0 +1,3 @@
+from surgicue.cli.main import main
+
+main()

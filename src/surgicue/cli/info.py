@@ -1,0 +1,55 @@
+"""`surgicue info`"""
+
+import json
+
+from surgicue.cli import options
+from surgicue.cli.console import results
+
+
+def info(model: options.ModelPath, as_json: options.AsJson = False) -> None:
+    """Say what a model takes, what it gives and how it was made."""
+    from dataclasses import asdict
+
+    from rich.table import Table
+
+    import surgicue
+    from surgicue.runtime.model_file import FORMAT_VERSION
+
+    manifest = surgicue.load(model).manifest
+    if as_json:
+        fields = {name: value for name, value in asdict(manifest).items() if name != "training_marks"}
+        print(json.dumps({"format_version": FORMAT_VERSION, **fields}, indent=2))
+        return
+
+    procedure, made, size = manifest.procedure, manifest.training, manifest.input_size
+    pixels = manifest.input_kind == "pixels"
+    cost = made["int8_cost_points"]
+    stations = [
+        name + " (inferred from presence)" * (name in made["inferred_stations"]) for name in manifest.stations
+    ]
+    timings = [name for name in ("seconds_until", "remaining_s") if name in made["outputs"]]
+    shortened = [f"{name} {share:.0%}" for name, share in made["schedule_completed"].items() if share < 1]
+    rows = {
+        "Procedure": f"{procedure.name}, at {procedure.rate_hz:g} Hz",
+        "Recipe": manifest.recipe["name"],
+        "Takes": f"frames, squashed to {size}×{size}" if pixels else f"rows of {size} features",
+        "Encoder": manifest.recipe["encoder"] if pixels else "",
+        "Precision": manifest.precision
+        + ("" if cost is None else f" (int8 cost {cost:g} points in validation)"),
+        "Phases": ", ".join(procedure.phases),
+        "Instruments": ", ".join(procedure.instruments) if "instruments" in made["outputs"] else "",
+        "Actions": ", ".join(procedure.actions) if "actions" in made["outputs"] else "",
+        "Stations": ", ".join(stations),
+        "Fetch threshold": f"{manifest.fetch_threshold:g}" if stations else "",
+        "Timing": ", ".join(timings),
+        "Trained on": f"{made['recorded_cases']} recorded cases ({made['frames']:,} frames), "
+        f"and {made['label_only_cases']} with labels alone",
+        "Trained in": f"{made['minutes']:g} min on {made['device']}, seed {made['seed']}, Surgicue {made['surgicue']}",
+        "Cut short": "; ".join(shortened),
+        "Size": f"{made['parameters']:,} parameters, {model.stat().st_size / 1e6:.1f} MB, format {FORMAT_VERSION}",
+    }
+    table = Table.grid(padding=(0, 2))
+    for name, value in rows.items():
+        if value:
+            table.add_row(name, value)
+    results.print(table)

@@ -1,0 +1,55 @@
+"""Arguments that several commands share."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from surgicue.domain.errors import SurgicueError
+
+if TYPE_CHECKING:
+    from surgicue.training.request import Request
+
+ModelPath = Annotated[Path, Argument(metavar="MODEL", help="A model file.")]
+DatasetPath = Annotated[Path, Argument(metavar="DATASET", help="A dataset.toml.")]
+AsJson = Annotated[bool, Option("--json", help="Print JSON instead of tables.")]
+FetchThreshold = Annotated[
+    float | None,
+    Option(help="From 0 to 1. Higher gives fewer early fetches and more missed ones. Default: the model's."),
+]
+Relaxed = Annotated[bool, Option("--relaxed", help="Score phases as the Cholec80 literature's script does.")]
+Pooled = Annotated[bool, Option("--pooled", help="Score phases on all cases joined into one.")]
+Timed = Annotated[
+    list[str] | None,
+    Option(
+        "--timed", metavar="INSTRUMENT", help="Average time to use over these instruments only. Repeatable."
+    ),
+]
+RecipeName = Annotated[
+    str, Option("--recipe", help="default, surgeonassist, svrcnet, phasenet or scrubnurse.")
+]
+Minutes = Annotated[float | None, Option(help="A bound on the whole run. The schedule fits itself to it.")]
+Seed = Annotated[int, Option(help="Seeds every random choice.")]
+Encoder = Annotated[str | None, Option(help="Any timm model, instead of the recipe's.")]
+WeightsFile = Annotated[
+    Path | None, Option(help="A file of the encoder's pretrained weights, for offline use.")
+]
+Settings = Annotated[
+    list[str] | None,
+    Option("--set", metavar="NAME=VALUE", help="Change a setting of the recipe. Repeatable."),
+]
+
+
+def training_request(
+    recipe: str, seed: int, encoder: str | None, weights: Path | None, settings: list[str] | None
+) -> "Request":
+    from surgicue.training.recipes import choose_recipe
+    from surgicue.training.request import Request
+
+    changes = {"encoder": encoder} if encoder else {}
+    for setting in settings or ():
+        name, equals, value = setting.partition("=")
+        if not equals:
+            raise SurgicueError(f"--set got {setting!r}; write NAME=VALUE, such as epochs=10.")
+        changes[name.strip().replace("-", "_")] = value.strip()
+    return Request(choose_recipe(recipe, changes), seed, weights)

@@ -1,0 +1,45 @@
+"""`surgicue run`"""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from surgicue.cli import options
+
+
+def run(
+    model: options.ModelPath,
+    source: Annotated[
+        list[Path],
+        Argument(
+            metavar="SOURCE...", help="A video or its parts in order, a folder of frames, or a .npy file."
+        ),
+    ],
+    output: Annotated[
+        Path | None, Option("--output", "-o", help="A .jsonl or .csv file. Default: standard output.")
+    ] = None,
+    fps: Annotated[float | None, Option(help="The rate at which a folder's frame numbers count.")] = None,
+    crop: Annotated[
+        tuple[int, int, int, int] | None,
+        Option(metavar="X Y W H", help="The part of the picture to use, in pixels."),
+    ] = None,
+    threads: Annotated[int, Option(help="Threads for the encoder.")] = 1,
+    fetch_threshold: options.FetchThreshold = None,
+) -> None:
+    """Follow a recording, and give a cue for each step."""
+    import surgicue
+    from surgicue.cli.progress import ConsoleProgress
+    from surgicue.domain.progress import QUIET
+    from surgicue.jobs.run import write_cues
+
+    loaded = surgicue.load(model)
+    opened = loaded.open(source, fps=fps, crop=crop)
+    cues = loaded.follow(opened, threads, fetch_threshold)
+    expected_s = opened.expected_s() or float("inf")
+    progress = ConsoleProgress() if output else QUIET
+    with progress.task("Following") as advance:
+        count = write_cues(
+            cues, output, loaded.procedure.rate_hz, lambda cue: advance(cue.time_s / expected_s)
+        )
+    progress.note(f"Wrote {count} cues to {output}")

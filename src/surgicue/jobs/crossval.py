@@ -1,0 +1,105 @@
+"""Cross-validation: every chosen case is tested once, by a model that never saw it."""
+
+import random
+import tempfile
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from surgicue.datasets.checks import require_sound
+from surgicue.datasets.dataset import Case, Dataset
+from surgicue.domain.errors import SurgicueError
+from surgicue.domain.procedure import spelling_key
+from surgicue.domain.progress import QUIET, Progress
+from surgicue.jobs.evaluate import follow_test_cases
+from surgicue.jobs.train import train
+from surgicue.metrics.figures import Json
+from surgicue.metrics.summary import score_cases
+from surgicue.runtime.model import Model
+from surgicue.training.budget import Budget
+from surgicue.training.request import Request
+
+DEFAULT_FOLDS = 5
+
+
+def plan_folds(
+    dataset: Dataset, count: int | None, ids: Sequence[str] = (), by_operator: bool = False, seed: int = 0
+) -> list[list[Case]]:
+    """The cases that each fold tests. Without `ids`, every labelled case that has a recording is tested."""
+    testable = [case for case in dataset.cases if case.source and case.timeline.tracks]
+    chosen = [dataset.case(each) for each in dict.fromkeys(ids)] or testable
+    for case in chosen:
+        if not (case.source and case.timeline.tracks):
+            raise SurgicueError(f"{dataset.path}: case {case.id!r} lacks a recording or labels to test on.")
+    groups: dict[str, list[Case]] = {}
+    for case in chosen:
+        if by_operator and not case.operator:
+            raise SurgicueError(
+                f"{dataset.path}: case {case.id!r} names no operator; add one, or fold by case."
+            )
+        groups.setdefault(_operator(case) if by_operator else case.id, []).append(case)
+    unit = "operators" if by_operator else "cases"
+    count = min(DEFAULT_FOLDS, len(groups)) if count is None else count
+    if not 2 <= count <= len(groups):
+        raise SurgicueError(
+            f"{dataset.path}: {len(groups)} {unit} cannot make {count} folds; 2 or more are needed, and a fold needs one each."
+        )
+    shuffled = list(groups.values())
+    random.Random(seed).shuffle(shuffled)
+    folds: list[list[Case]] = [[] for _ in range(count)]
+    for group in sorted(shuffled, key=len, reverse=True):
+        min(folds, key=len).extend(group)
+    return folds
+
+
+def fold_dataset(dataset: Dataset, tested: Sequence[Case], by_operator: bool = False) -> Dataset:
+    """The dataset with `tested` as its test split. Every other case trains, or validates as it did before."""
+    ids = {case.id for case in tested}
+    operators = {_operator(case) for case in tested} if by_operator else set()
+    others = [case for case in dataset.cases if case.id not in ids and _operator(case) not in operators]
+    # Validation cases that are themselves being tested in turn would leave each fold a different remnant.
+    whole_val = all(case.split != "val" for case in tested)
+    cases = [replace(case, split="val" if whole_val and case.split == "val" else "train") for case in others]
+    return replace(dataset, cases=(*cases, *(replace(case, split="test") for case in tested)))
+
+
+def crossval(
+    dataset: Dataset,
+    request: Request,
+    folds: Sequence[Sequence[Case]],
+    *,
+    by_operator: bool = False,
+    budget: Budget | None = None,
+    keep: Path | None = None,
+    timed_instruments: Sequence[str] | None = None,
+    progress: Progress = QUIET,
+) -> Json:
+    """The scores of all folds' test cases together. `keep` is a folder for the folds' models."""
+    budget = budget or Budget()
+    require_sound(dataset.cases, dataset.procedure)
+    scored, summaries = [], []
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = keep or Path(scratch)
+        folder.mkdir(parents=True, exist_ok=True)
+        for index, tested in enumerate(folds):
+            progress.note(f"Fold {index + 1} of {len(folds)} tests {', '.join(case.id for case in tested)}.")
+            split = fold_dataset(dataset, tested, by_operator)
+            path = folder / f"fold-{index + 1}.surgicue"
+            # A twentieth of each fold's time is for following its test cases.
+            manifest = train(split, request, path, budget.share(0.95 / (len(folds) - index)), progress)
+            scored += follow_test_cases(Model.load(path), split, progress=progress)
+            summaries.append(
+                {"cases": [case.id for case in tested], "precision": manifest.precision, **manifest.training}
+            )
+    tested_ids = {case.id for case in scored}
+    reference = [case.timeline for case in dataset.cases if case.id not in tested_ids]
+    order = {case.id: position for position, case in enumerate(dataset.cases)}
+    scored.sort(key=lambda case: order[case.id])
+    # Baselines count from the cases that are never tested, unless the tested ones would teach them more.
+    reference = reference if len(reference) >= len(scored) else []
+    scores = score_cases(scored, dataset.procedure, reference=reference, timed_instruments=timed_instruments)
+    return scores | {"folds": summaries}
+
+
+def _operator(case: Case) -> str:
+    return spelling_key(case.operator or "")

@@ -1,0 +1,16 @@
+"""The optional parts of an installation."""
+
+from importlib.util import find_spec
+
+from surgicue.domain.errors import SurgicueError
+
+_TRAINING = ("torch", "torchvision", "timm", "onnx", "safetensors")
+_MODULES = {"train": _TRAINING, "bench": (*_TRAINING, "cv2")}
+
+
+def require_extra(extra: str) -> None:
+    if missing := [module for module in _MODULES[extra] if find_spec(module) is None]:
+        raise SurgicueError(
+            f"This needs {missing[0]}, which the base install leaves out. "
+            f'In the folder that you installed Surgicue from, run: pip install ".[{extra}]"'
+        )

@@ -1,0 +1,41 @@
+"""Train a model on a dataset."""
+
+import math
+from pathlib import Path
+
+from surgicue.datasets.checks import require_sound
+from surgicue.datasets.dataset import Dataset
+from surgicue.domain.errors import SurgicueError
+from surgicue.domain.progress import QUIET, Progress
+from surgicue.formats.atomic import check_writable
+from surgicue.jobs.extras import require_extra
+from surgicue.runtime.manifest import Manifest
+from surgicue.runtime.model_file import is_model_file
+from surgicue.training.budget import Budget
+from surgicue.training.request import Request
+
+
+def budget_of(minutes: float | None) -> Budget:
+    if minutes is not None and not minutes > 0:
+        raise SurgicueError(f"--minutes is {minutes}; give a time above zero.")
+    return Budget(math.inf if minutes is None else 60 * minutes)
+
+
+def train(
+    dataset: Dataset, request: Request, output: Path, budget: Budget | None = None, progress: Progress = QUIET
+) -> Manifest:
+    """Write a model trained on the train and val cases. Called again after an interruption, it carries on."""
+    budget = budget or Budget()
+    check_writable(output)
+    if (
+        output.exists()
+        and output.stat().st_size
+        and output.suffix != ".surgicue"
+        and not is_model_file(output)
+    ):
+        raise SurgicueError(f"{output} exists and is not a model, so it is left alone; choose another name.")
+    require_sound([case for case in dataset.cases if case.split != "test"], dataset.procedure)
+    require_extra("train")
+    from surgicue.training.trainer import train_model
+
+    return train_model(dataset, request, output, budget, progress)

@@ -1,0 +1,47 @@
+"""What a model file says about itself."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from surgicue.domain.procedure import HandoverWindows, Procedure
+
+LANE_PREFIX = "lane_"
+"""A state input with this prefix has `Manifest.lanes` copies, and step k uses copy k modulo that."""
+UPDATED_PREFIX = "updated_"
+"""The workflow graph returns each state input, updated, under this prefix."""
+
+
+@dataclass(frozen=True)
+class Manifest:
+    """Holds no file name, path or case id, since those can name patients."""
+
+    procedure: Procedure
+    recipe: Mapping[str, Any]
+    """The recipe's name and every one of its settings."""
+    input_kind: Literal["pixels", "features"]
+    input_size: int
+    """The side of the square that frames are squashed to, or the width of a row of features."""
+    observed: tuple[tuple[str, str], ...] = ()
+    """The track and label of each thing that perception reports beside the phase."""
+    stations: tuple[str, ...] = ()
+    """The stations whose next instrument is anticipated."""
+    fetch_threshold: float = 0.5
+    lanes: int = 1
+    precision: Literal["fp32", "int8"] = "fp32"
+    training_marks: tuple[str, ...] = ()
+    """Hashes by which a case that shaped this model is recognised."""
+    training: Mapping[str, Any] = field(default_factory=dict)
+    """Facts about the run that made the model."""
+
+    @classmethod
+    def from_dict(cls, fields: Mapping[str, Any]) -> "Manifest":
+        procedure = _with_tuples(fields["procedure"])
+        procedure["handover"] = HandoverWindows(**procedure["handover"])
+        return cls(**_with_tuples(fields) | {"procedure": Procedure(**procedure)})
+
+
+def _with_tuples(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {key: _with_tuples(each) for key, each in value.items()}
+    return tuple(map(_with_tuples, value)) if isinstance(value, list) else value

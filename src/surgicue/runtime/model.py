@@ -1,0 +1,86 @@
+"""A trained model, ready to follow cases."""
+
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from surgicue.domain.cue import Cue
+from surgicue.domain.errors import SurgicueError
+from surgicue.domain.procedure import Procedure
+from surgicue.runtime.manifest import Manifest
+from surgicue.runtime.model_file import Graphs, damaged_model, read_model
+from surgicue.runtime.sessions import Session, open_session
+from surgicue.runtime.tracker import Tracker
+from surgicue.runtime.workflow import Workflow
+from surgicue.video.source import Crop, FeatureSource, Source, open_source
+
+PathName = str | os.PathLike[str]
+
+
+class Model:
+    def __init__(self, manifest: Manifest, graphs: Graphs) -> None:
+        self.manifest = manifest
+        self.graphs = graphs
+        # Sessions hold no case's state, so trackers share them. The workflow is too small to gain from threads.
+        self._perception: dict[int, Session] = {1: open_session(graphs.perception)}
+        self._workflow = open_session(graphs.workflow)
+
+    @classmethod
+    def load(cls, path: PathName) -> "Model":
+        manifest, graphs = read_model(Path(path))
+        try:
+            return cls(manifest, graphs)
+        except Exception as error:  # ONNX Runtime's errors share no narrower base.
+            raise damaged_model(Path(path), error) from error
+
+    @property
+    def procedure(self) -> Procedure:
+        return self.manifest.procedure
+
+    def tracker(self, threads: int = 1, fetch_threshold: float | None = None) -> Tracker:
+        """A fresh state for one case. A higher `fetch_threshold` gives fewer early fetches and more missed."""
+        if threads < 1:
+            raise SurgicueError(f"threads is {threads}; give 1 or more.")
+        if fetch_threshold is None:
+            fetch_threshold = self.manifest.fetch_threshold
+        if not 0 <= fetch_threshold <= 1:
+            raise SurgicueError(f"The fetch threshold is {fetch_threshold}; give a number from 0 to 1.")
+        if threads not in self._perception:
+            self._perception[threads] = open_session(self.graphs.perception, threads)
+        workflow = Workflow(self._workflow, self.manifest, fetch_threshold)
+        return Tracker(self.manifest, self._perception[threads], workflow)
+
+    def open(
+        self,
+        source: PathName | Sequence[PathName],
+        *,
+        fps: float | None = None,
+        crop: Crop | None = None,
+    ) -> Source:
+        """A video, the parts of one in order, a folder of frames, or features at this model's rate."""
+        names = [source] if isinstance(source, str | os.PathLike) else source
+        paths = [Path(name) for name in names]
+        return open_source(paths, fps=fps, features_hz=self.procedure.rate_hz, crop=crop)
+
+    def run(
+        self,
+        source: PathName | Sequence[PathName],
+        *,
+        fps: float | None = None,
+        crop: Crop | None = None,
+        threads: int = 1,
+        fetch_threshold: float | None = None,
+    ) -> Iterator[Cue]:
+        """The cue for each step of a recording. `fps` is the rate of the numbers in a folder of frames."""
+        return self.follow(self.open(source, fps=fps, crop=crop), threads, fetch_threshold)
+
+    def follow(self, source: Source, threads: int = 1, fetch_threshold: float | None = None) -> Iterator[Cue]:
+        """As `run`, for a source that is already open."""
+        takes, size = self.manifest.input_kind, self.manifest.input_size
+        if source.kind != takes:
+            raise SurgicueError(
+                f"{source.paths[0]} holds {source.kind}, but the model was trained on {takes}."
+            )
+        if isinstance(source, FeatureSource) and (width := source.width) != size:
+            raise SurgicueError(f"{source.paths[0]} has {width} features a row, but the model takes {size}.")
+        return self.tracker(threads, fetch_threshold).follow(source.frames(self.procedure.rate_hz))

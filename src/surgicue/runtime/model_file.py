@@ -1,0 +1,74 @@
+"""The model file: an uncompressed zip of a manifest, two ONNX graphs and the float weights."""
+
+import json
+import zipfile
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from surgicue.domain.errors import SurgicueError
+from surgicue.formats.atomic import atomic_path
+from surgicue.runtime.manifest import Manifest
+
+FORMAT_VERSION = 1
+_MANIFEST = "manifest.json"
+_PERCEPTION = "perception.onnx"
+_WORKFLOW = "workflow.onnx"
+_WEIGHTS = "weights.safetensors"
+
+
+@dataclass(frozen=True)
+class Graphs:
+    perception: bytes
+    workflow: bytes
+
+
+def write_model(path: Path, manifest: Manifest, graphs: Graphs, weights: bytes) -> None:
+    description = json.dumps({"format_version": FORMAT_VERSION, **asdict(manifest)}, indent=1)
+    members = {
+        _MANIFEST: description.encode(),
+        _PERCEPTION: graphs.perception,
+        _WORKFLOW: graphs.workflow,
+        _WEIGHTS: weights,
+    }
+    with atomic_path(path) as draft, zipfile.ZipFile(draft, "w") as archive:
+        for name, content in members.items():
+            archive.writestr(zipfile.ZipInfo(name), content)
+
+
+def read_model(path: Path) -> tuple[Manifest, Graphs]:
+    """The parts that running needs, after checking every member against its checksum."""
+    if not path.is_file():
+        raise SurgicueError(f"There is no model file {path}; check the path, or run `surgicue train`.")
+    try:
+        with zipfile.ZipFile(path) as archive:
+            # Compressed members could unpack to any size.
+            if any(member.compress_type != zipfile.ZIP_STORED for member in archive.infolist()):
+                raise ValueError("its contents are compressed")
+            fields = json.loads(archive.read(_MANIFEST))
+            if (version := fields.pop("format_version")) > FORMAT_VERSION:
+                raise SurgicueError(
+                    f"{path} has model format {version}, from a later Surgicue; "
+                    f"this one reads up to format {FORMAT_VERSION}. Upgrade Surgicue."
+                )
+            with archive.open(_WEIGHTS) as weights:
+                while weights.read(1 << 20):
+                    pass
+            return Manifest.from_dict(fields), Graphs(archive.read(_PERCEPTION), archive.read(_WORKFLOW))
+    except (SurgicueError, PermissionError):
+        raise
+    except Exception as error:  # Damaged bytes make zipfile and json raise a dozen kinds.
+        raise damaged_model(path, error) from error
+
+
+def is_model_file(path: Path) -> bool:
+    return zipfile.is_zipfile(path) and zipfile.Path(path, _WORKFLOW).exists()
+
+
+def read_weights(path: Path) -> bytes:
+    """The float weights, in safetensors form."""
+    with zipfile.ZipFile(path) as archive:
+        return archive.read(_WEIGHTS)
+
+
+def damaged_model(path: Path, cause: Exception) -> SurgicueError:
+    return SurgicueError(f"{path} is damaged or is not a Surgicue model ({cause}); copy or train it again.")

@@ -1,0 +1,16 @@
+"""ONNX Runtime, set up for one frame at a time."""
+
+import onnxruntime
+
+Session = onnxruntime.InferenceSession
+
+
+def open_session(graph: bytes, threads: int = 1) -> Session:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    options.log_severity_level = 3
+    # Threads that spin between steps take the cores from the decoder.
+    options.add_session_config_entry("session.force_spinning_stop", "1")
+    # Without this, int8 sums saturate on processors that lack VNNI, and a model's answers depend on the machine.
+    options.add_session_config_entry("session.x64quantprecision", "1")
+    return Session(graph, options, providers=["CPUExecutionProvider"])

@@ -1,0 +1,73 @@
+"""Feeding the workflow graph: its state goes round, and its outputs become cues."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from surgicue.domain.cue import Cue, NextInstrument
+from surgicue.runtime.manifest import LANE_PREFIX, UPDATED_PREFIX, Manifest
+from surgicue.runtime.sessions import Session
+
+
+class Workflow:
+    def __init__(self, session: Session, manifest: Manifest, fetch_threshold: float) -> None:
+        self._session = session
+        self._manifest = manifest
+        self._fetch_threshold = fetch_threshold
+        self._steps_done = 0
+        # Every state starts as zeros, and one that grows starts empty.
+        start = {
+            each.name: np.zeros([size if isinstance(size, int) else 0 for size in each.shape], np.float32)
+            for each in session.get_inputs()[1:]
+        }
+        self._state = {name: value for name, value in start.items() if not name.startswith(LANE_PREFIX)}
+        lane = {name: value for name, value in start.items() if name not in self._state}
+        self._lanes = [dict(lane) for _ in range(manifest.lanes)]
+        self._output_names = [each.name for each in session.get_outputs()]
+
+    def advance(self, observation: NDArray[np.float32]) -> dict[str, Any]:
+        """Take one step, and return the graph's outputs by name."""
+        lane = self._lanes[self._steps_done % len(self._lanes)]
+        feed = {"observation": observation[None], **self._state, **lane}
+        outputs = dict(zip(self._output_names, self._session.run(self._output_names, feed), strict=True))
+        for state in (self._state, lane):
+            for name in state:
+                state[name] = outputs.pop(UPDATED_PREFIX + name)
+        self._steps_done += 1
+        return outputs
+
+    def cue(self, observation: NDArray[np.float32], time_s: float, held: bool) -> Cue:
+        procedure = self._manifest.procedure
+        values = {name: output.item() if output.ndim == 2 else output.ravel().tolist()
+                  for name, output in self.advance(observation).items()}  # fmt: skip
+
+        def by_label(name: str, labels: tuple[str, ...]) -> dict[str, float] | None:
+            return dict(zip(labels, values[name], strict=True)) if name in values else None
+
+        phase = values["phase"]
+        return Cue(
+            time_s=time_s,
+            phase=procedure.phases[phase],
+            phase_confidence=values["phases"][phase],
+            instruments=by_label("instruments", procedure.instruments),
+            actions=by_label("actions", procedure.actions),
+            next=self._next_instruments(values) if "next" in values else None,
+            seconds_until=by_label("seconds_until", procedure.instruments),
+            remaining_s=values.get("remaining_s"),
+            held=held,
+        )
+
+    def _next_instruments(self, values: dict[str, Any]) -> dict[str, NextInstrument]:
+        instruments = self._manifest.procedure.instruments
+        result = {}
+        for index, station in enumerate(self._manifest.stations):
+            chances = values["next"][index * len(instruments) : (index + 1) * len(instruments)]
+            confidence = max(chances)
+            result[station] = NextInstrument(
+                instrument=instruments[chances.index(confidence)],
+                confidence=confidence,
+                fetch=values["fetch_score"][index] > self._fetch_threshold,
+                due=values["due"][index],
+            )
+        return result

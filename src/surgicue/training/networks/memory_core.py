@@ -1,0 +1,102 @@
+"""The default recipe's temporal model. Its state has a fixed size, so every step costs the same."""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from surgicue.domain.timeline import ACTION, INSTRUMENT
+from surgicue.training.layout import Layout
+from surgicue.training.networks.anticipation import Handover
+from surgicue.training.networks.committee import Committee
+from surgicue.training.networks.core import Core, Outputs, State
+from surgicue.training.networks.memory import CaseMemory, StationMemory, last, scan
+from surgicue.training.networks.perception import chances
+from surgicue.training.networks.phase_filter import PhaseFilter
+from surgicue.training.recipes import Recipe
+from surgicue.training.targets import HORIZON_S
+
+
+@dataclass(frozen=True)
+class Context:
+    """What the heads after the phase filter work from."""
+
+    features: Tensor
+    held: Tensor
+
+
+class MemoryCore(Core):
+    usual_s: Tensor
+
+    def __init__(self, layout: Layout, recipe: Recipe) -> None:
+        super().__init__()
+        self.layout = layout
+        self.instruments, self.actions = len(layout.columns(INSTRUMENT)), len(layout.columns(ACTION))
+        self.memory = CaseMemory(layout)
+        self.phase = Committee(self.memory.width, recipe.hidden, layout.phases, recipe.dropout)
+        self.filter = PhaseFilter(layout.phases)
+        self.stations = StationMemory(layout) if layout.stations else None
+        width = self.memory.width + 2 * layout.phases + (self.stations.width if self.stations else 0)
+
+        def head(outputs: int) -> Committee | None:
+            return Committee(width, recipe.hidden, outputs, recipe.dropout) if outputs else None
+
+        self.presence = head(self.instruments + self.actions)
+        self.until = head(self.instruments)
+        self.remaining = head(1)
+        self.handover = Handover(layout, width, recipe) if layout.stations else None
+        self.register_buffer("usual_s", torch.tensor(1.0))
+
+    def initial_state(self, cases: int) -> dict[str, Tensor]:
+        state = {"spent": torch.zeros(cases, 1, self.layout.phases)}
+        for part in (self.memory, self.filter, self.stations):
+            state |= part.initial_state(cases) if part else {}
+        return state
+
+    def context(
+        self, seen: Tensor, remembered: Tensor, belief: Tensor, state: State
+    ) -> tuple[Context, State]:
+        spent = scan(torch.ones(1), belief, state["spent"])
+        parts, held, updated = (
+            [remembered, belief, (spent + 1).log()],
+            belief[..., :0],
+            {"spent": last(spent)},
+        )
+        if self.stations:
+            at_stations, held, station_state = self.stations(seen, state)
+            parts.append(at_stations)
+            updated |= station_state
+        return Context(torch.cat(parts, -1), held), updated
+
+    def frame_logits(self, observations: Tensor) -> Tensor:
+        """Perception's own view of instruments and actions, which the case's history then corrects."""
+        return observations[..., self.layout.phases : self.layout.phases + self.instruments + self.actions]
+
+    def seconds_until(self, raw: Tensor) -> Tensor:
+        # It overshoots both ends, so that a clamp can reach exactly 0 and the horizon.
+        return (1.1 * raw.sigmoid() - 0.05) * HORIZON_S
+
+    def remaining_s(self, raw: Tensor) -> Tensor:
+        return functional.softplus(raw[..., 0]) * self.usual_s
+
+    def forward(self, observations: Tensor, state: State) -> tuple[Outputs, State]:
+        seen = chances(observations, self.layout.phases)
+        remembered, memory_state = self.memory(seen, state)
+        belief, phase, filter_state = self.filter(self.phase(remembered).softmax(-1), state)
+        context, context_state = self.context(seen, remembered, belief, state)
+        outputs = {"phases": belief, "phase": phase}
+        if self.presence:
+            present = (self.frame_logits(observations) + self.presence(context.features)).sigmoid()
+            if self.instruments:
+                outputs["instruments"] = present[..., : self.instruments]
+            if self.actions:
+                outputs["actions"] = present[..., self.instruments :]
+        if self.until:
+            wait_s = self.seconds_until(self.until(context.features)).clamp(0, HORIZON_S)
+            outputs["seconds_until"] = wait_s * (outputs["instruments"] < 0.5)
+        if self.remaining:
+            outputs["remaining_s"] = self.remaining_s(self.remaining(context.features))
+        if self.handover:
+            outputs |= self.handover(context.features, belief, context.held)
+        return outputs, {**memory_state, **filter_state, **context_state}

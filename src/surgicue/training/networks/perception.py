@@ -1,0 +1,48 @@
+"""Perception: one encoder pass, and what can be told from one frame."""
+
+import torch
+from torch import Tensor, nn
+
+from surgicue.training.layout import Layout
+from surgicue.training.networks.encoders import FeatureEncoder, PictureEncoder
+
+_FEATURE_HEAD_WIDTH = 128
+
+
+def chances(scores: Tensor, phases: int) -> Tensor:
+    """From perception's scores to the chance of each phase and channel."""
+    if int(scores.shape[-1]) == phases:
+        return scores.softmax(-1)
+    return torch.cat([scores[..., :phases].softmax(-1), scores[..., phases:].sigmoid()], -1)
+
+
+class Perception(nn.Module):
+    """An observation is the head's scores, then the encoder's vector; a core may want only one of them."""
+
+    def __init__(
+        self, encoder: PictureEncoder | FeatureEncoder, layout: Layout | None, with_vector: bool
+    ) -> None:
+        super().__init__()
+        self.encoder = encoder
+        self.with_vector = with_vector
+        self.head = None if layout is None else _head(encoder, layout.width)
+        self.width = (layout.width if layout else 0) + with_vector * encoder.width
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        vector = self.encoder(inputs)
+        if self.head is None:
+            return vector
+        with torch.autocast(vector.device.type, enabled=False):
+            scores = self.head(vector)
+        return torch.cat([scores, vector], -1) if self.with_vector else scores
+
+
+def _head(encoder: PictureEncoder | FeatureEncoder, width: int) -> nn.Module:
+    if isinstance(encoder, FeatureEncoder):
+        # Features cannot be fine-tuned, so the head needs depth of its own.
+        hidden: list[nn.Module] = [nn.Linear(encoder.width, _FEATURE_HEAD_WIDTH), nn.ReLU()]
+        return nn.Sequential(*hidden, nn.Dropout(0.2), nn.Linear(_FEATURE_HEAD_WIDTH, width))
+    last = nn.Linear(encoder.width, width)
+    # A head that starts near zero sends no noise back into the pretrained weights.
+    last.weight.data *= 0.01
+    return nn.Sequential(nn.Dropout(0.2), last)

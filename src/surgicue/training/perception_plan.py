@@ -1,0 +1,164 @@
+"""Training perception so that some of its outputs are honest: made on cases that it had not seen."""
+
+import copy
+import math
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from surgicue.runtime.sessions import open_session
+from surgicue.training.budget import Budget
+from surgicue.training.export import blank_input, export_perception
+from surgicue.training.loop import Loop
+from surgicue.training.networks.encoders import FeatureEncoder
+from surgicue.training.networks.network import Network
+from surgicue.training.quantise import CALIBRATION_FRAMES, MAX_COST_POINTS, int8_cost, quantise
+from surgicue.training.recordings import Recording, Store
+from surgicue.training.stages.end_to_end import fit_end_to_end
+from surgicue.training.stages.framewise import fit_framewise, observe
+
+_FOLDS = 3
+_FIRST_PART = 0.4
+_CHECKED_FRAMES = 2000
+
+Observed = list[tuple[Recording, Tensor]]
+
+
+@dataclass
+class PerceptionResult:
+    graph: bytes
+    observed: Observed
+    """What the core learns from: honest observations for `memory`, the training cases' for `ltcontext`."""
+    int8: bool = False
+    int8_cost: float | None = None
+
+
+@dataclass(frozen=True)
+class PerceptionPlan:
+    network: Network
+    store: Store
+    train: Sequence[Recording]
+    val: Sequence[Recording]
+    loop: Loop
+
+    def carry_out(self, budget: Budget) -> PerceptionResult:
+        if not self.val and len(self.train) < 2:
+            self.loop.progress.note(
+                "With one recording, nothing can be validated: the model may be overconfident."
+            )
+        encoder = self.network.perception.encoder
+        return (
+            self._features(encoder, budget) if isinstance(encoder, FeatureEncoder) else self._pixels(budget)
+        )
+
+    def _fit(
+        self, name: str, network: Network, on: Sequence[Recording], share: float, budget: Budget
+    ) -> None:
+        fit = fit_end_to_end if network.recipe.core == "window" else fit_framewise
+        fit(name, network, self.store, on, share, self.loop, budget)
+
+    def _observe(self, network: Network, recordings: Sequence[Recording]) -> Observed:
+        return [(each, observe(network, self.store, each.rows)) for each in recordings]
+
+    def _for_core(self, honest: Observed) -> Observed:
+        match self.network.recipe.core:
+            case "memory":
+                return honest + self._observe(self.network, self.val) or self._observe(
+                    self.network, self.train
+                )
+            case "ltcontext":
+                return self._observe(self.network, self.train)
+        return []
+
+    def _folds(self) -> list[list[Recording]]:
+        """Each fold gets long and short recordings alike."""
+        by_length = sorted(self.train, key=lambda each: -len(each.rows))
+        folds = [by_length[start::_FOLDS] for start in range(_FOLDS)]
+        return [fold for fold in folds if 0 < len(fold) < len(self.train)]
+
+    def _without(self, fold: Sequence[Recording]) -> list[Recording]:
+        return [each for each in self.train if all(each is not other for other in fold)]
+
+    def _features(self, encoder: FeatureEncoder, budget: Budget) -> PerceptionResult:
+        """A head on features is cheap, so each fold gets its own and every case has honest observations."""
+        rows = np.concatenate([each.rows for each in self.train])
+        encoder.measure(torch.from_numpy(self.store.inputs[rows[:: 1 + len(rows) // 50_000]]))
+        honest: Observed = []
+        folds = self._folds() if self.network.recipe.core == "memory" else []
+        for index, fold in enumerate(folds):
+            blind = copy.deepcopy(self.network)
+            part = budget.share(1 / (len(folds) + 1 - index))
+            self._fit(f"Perception, fold {index + 1}", blind, self._without(fold), 1, part)
+            honest += self._observe(blind, fold)
+        self._fit("Perception", self.network, self.train, 1, budget)
+        return PerceptionResult(export_perception(self.network), self._for_core(honest))
+
+    def _pixels(self, budget: Budget) -> PerceptionResult:
+        """Without validation cases, a third of the cases sit out the first part of training and stand in."""
+        network, recipe = self.network, self.network.recipe
+        folds = [] if self.val else self._folds()
+        aside = folds[1 + self.loop.seed % (len(folds) - 1)] if folds else []
+        held_out = self.val or aside
+        export_s, frame_s = self._rehearse()
+        checked = min(_frames(held_out), _CHECKED_FRAMES)
+        check_s = (4 * export_s + frame_s * (6 * CALIBRATION_FRAMES + 2 * checked)) * (2 if aside else 1)
+        try_int8 = recipe.int8 and bool(held_out) and check_s < budget.left_s / 4
+        observed = _frames(self.train if recipe.core == "ltcontext" else held_out)
+        fitting = budget.keeping(
+            export_s + check_s * try_int8 + 2 * frame_s * observed * (recipe.core != "window")
+        )
+
+        honest: Observed = []
+        costs = []
+        if aside and (try_int8 or recipe.core == "memory"):
+            name = f"Encoder, without {len(aside)} of {len(self.train)} cases"
+            self._fit(name, network, self._without(aside), _FIRST_PART, fitting.share(_FIRST_PART))
+            pause_started_s = time.monotonic()
+            honest = self._observe(network, aside) if recipe.core == "memory" else []
+            if try_int8:
+                costs.append(self._try_int8(export_perception(network), aside)[1])
+            # That work had its own reserve.
+            fitting = Budget(fitting.left_s + time.monotonic() - pause_started_s)
+            self._fit("Encoder", network, self.train, 1 - _FIRST_PART, fitting)
+        else:
+            self._fit("Encoder", network, self.train, 1, fitting)
+
+        result = PerceptionResult(export_perception(network), self._for_core(honest))
+        if try_int8:
+            graph, cost = self._try_int8(result.graph, held_out)
+            cost = max([*costs, cost])
+            result.int8, result.int8_cost = (
+                cost < MAX_COST_POINTS,
+                round(cost, 2) if math.isfinite(cost) else None,
+            )
+            result.graph = graph if result.int8 else result.graph
+            self.loop.progress.note(
+                f"int8 costs {cost:.1f} points, so it is {'' if result.int8 else 'not '}kept."
+            )
+        elif recipe.int8 and held_out:
+            self.loop.progress.note("There was no time to validate int8, so the encoder stays in fp32.")
+        return result
+
+    def _rehearse(self) -> tuple[float, float]:
+        """The seconds for an export and for a frame. An encoder that cannot be exported fails here, early."""
+        started_s = time.monotonic()
+        session = open_session(export_perception(self.network), torch.get_num_threads())
+        times_s = [time.monotonic()]
+        for _ in range(4):
+            session.run(None, {"input": blank_input(self.network).numpy()})
+            times_s.append(time.monotonic())
+        return times_s[0] - started_s, float(np.median(np.diff(times_s)))
+
+    def _try_int8(self, exact: bytes, recordings: Sequence[Recording]) -> tuple[bytes, float]:
+        with self.loop.progress.task("Trying int8"):
+            rows = np.concatenate([each.rows for each in self.train])
+            int8 = quantise(exact, self.store.inputs[rows[:: 1 + len(rows) // CALIBRATION_FRAMES]])
+            return int8, int8_cost(self.network, exact, int8, self.store, recordings, _CHECKED_FRAMES)
+
+
+def _frames(recordings: Sequence[Recording]) -> int:
+    return sum(len(each.rows) for each in recordings)

@@ -1,0 +1,116 @@
+"""Named choices of encoder, temporal core, losses and schedule. Importing this needs no PyTorch."""
+
+import difflib
+from collections.abc import Mapping
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from surgicue.domain.errors import SurgicueError
+
+
+class Recipe(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    name: str
+
+    # Perception
+    encoder: str
+    """A timm model, or `alexnet`."""
+    size: int = Field(224, ge=32, le=1024)
+    """The side of the picture that the encoder sees."""
+    margin: int = Field(0, ge=0, le=256)
+    """Frames are squashed to this much more than `size` on each edge, and cropped."""
+    train_size: int | None = Field(None, ge=32, le=1024)
+    """A smaller side for training, where zoomed crops make things look larger anyway."""
+    pooling: Literal["mean", "mean-max"] = "mean"
+    augmentation: Literal["published", "strong"] = "published"
+    epochs: float = Field(25, gt=0)
+    batch: int = Field(32, ge=2, le=4096)
+    learning_rate: float = Field(5e-4, gt=0)
+    frozen_stages: int = Field(0, ge=0)
+    """How many of the encoder's first stages keep their pretrained weights."""
+    drop_path: float = Field(0, ge=0, lt=1)
+    """Stochastic depth, for the encoders that have it."""
+    int8: bool = True
+    """Quantise the encoder, and keep the result if validation shows that it costs under one point."""
+
+    # Workflow
+    core: Literal["memory", "window", "ltcontext"]
+    hidden: int = Field(64, ge=2, le=16384)
+    dropout: float = Field(0.2, ge=0, lt=1)
+    workflow_epochs: float = Field(550, gt=0)
+    workflow_learning_rate: float = Field(5e-5, gt=0)
+
+    # The window core
+    cell: Literal["gru", "lstm", "none"] = "gru"
+    window: int = Field(10, ge=1, le=256)
+
+    # The ltcontext core
+    stages: int = Field(1, ge=1, le=8)
+    layers: int = Field(8, ge=1, le=12)
+    beta: float = Field(4, ge=0)
+    """The extra weight of the prediction window's first step. It falls to none at the window's end."""
+    mu: float = Field(0.5, ge=0)
+    """The weight of the disregard window."""
+    informed: bool = True
+
+    @property
+    def input_size(self) -> int:
+        return self.size + 2 * self.margin
+
+
+_PUBLISHED_PHASES = Recipe(
+    name="surgeonassist", encoder="efficientnet_lite0.ra_in1k", margin=16, core="window", hidden=128
+)
+RECIPES = {
+    recipe.name: recipe
+    for recipe in (
+        Recipe(
+            name="default",
+            encoder="mobilenetv4_conv_small.e2400_r224_in1k",
+            size=176,
+            train_size=144,
+            pooling="mean-max",
+            augmentation="strong",
+            epochs=20,
+            learning_rate=7e-4,
+            frozen_stages=1,
+            drop_path=0.1,
+            core="memory",
+            workflow_epochs=2,
+            workflow_learning_rate=3e-3,
+        ),
+        _PUBLISHED_PHASES,
+        _PUBLISHED_PHASES.model_copy(
+            update={"name": "svrcnet", "encoder": "resnet50.a1_in1k", "cell": "lstm", "hidden": 512}
+        ),
+        # The published description gives PhaseNet's size and not its layers; this width meets that size.
+        _PUBLISHED_PHASES.model_copy(
+            update={"name": "phasenet", "encoder": "alexnet", "cell": "none", "window": 1, "hidden": 9478}
+        ),
+        Recipe(name="scrubnurse", encoder="resnet50.a1_in1k", augmentation="strong", core="ltcontext"),
+    )
+}
+
+
+def choose_recipe(name: str, settings: Mapping[str, Any] | None = None) -> Recipe:
+    """A recipe with some of its settings changed. Values may be text, as typed on a command line."""
+    if name not in RECIPES:
+        raise SurgicueError(f"There is no recipe {name!r}; choose from {', '.join(RECIPES)}.")
+    settings = dict(settings or {})
+    known = [key for key in Recipe.model_fields if key != "name"]
+    for key in settings:
+        if key not in known:
+            close = difflib.get_close_matches(key, known, n=1) or known
+            raise SurgicueError(f"A recipe has no setting {key!r}; try {', '.join(close)}.")
+    base = RECIPES[name].model_dump()
+    if "size" in settings:
+        base["train_size"] = None
+    try:
+        return Recipe.model_validate(base | settings)
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise SurgicueError(
+            f"The setting {first['loc'][0]} is {first['input']!r}. {first['msg']}."
+        ) from error

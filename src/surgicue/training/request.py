@@ -1,0 +1,14 @@
+"""What to train. Importing this needs no PyTorch."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from surgicue.training.recipes import Recipe
+
+
+@dataclass(frozen=True)
+class Request:
+    recipe: Recipe
+    seed: int = 0
+    weights: Path | None = None
+    """A file of the encoder's pretrained weights. Without it they come from the hub."""

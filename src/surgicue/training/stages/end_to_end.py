@@ -1,0 +1,71 @@
+"""Fitting an encoder and a window core together, as SurgeonAssist-Net was."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from surgicue.domain.timeline import PHASE
+from surgicue.training import hardware
+from surgicue.training.augmentation import augment
+from surgicue.training.budget import Budget
+from surgicue.training.loop import Loop
+from surgicue.training.losses import class_loss
+from surgicue.training.networks.network import Network
+from surgicue.training.networks.window import WindowCore
+from surgicue.training.recordings import Recording, Store
+
+# A batch goes through in parts of about this many frames, since its 320 at once would take some 20 GB.
+_FRAMES_AT_ONCE = {"cpu": 40, "cuda": 160}
+
+
+def fit_end_to_end(
+    name: str,
+    network: Network,
+    store: Store,
+    recordings: Sequence[Recording],
+    share: float,
+    loop: Loop,
+    budget: Budget,
+) -> None:
+    """Run `share` of the recipe's epochs. An epoch is a window ending at each frame."""
+    recipe, core = network.recipe, network.core
+    assert isinstance(core, WindowCore)
+    windows, phases = map(np.concatenate, zip(*(_windows(network, each) for each in recordings), strict=True))
+    at_once = max(_FRAMES_AT_ONCE[hardware.device().type] // recipe.window, 2)
+
+    def losses() -> Iterator[Tensor]:
+        for picked in torch.randint(len(windows), (recipe.batch,)).tensor_split(-(-recipe.batch // at_once)):
+            # A held frame appears several times in a window, and is encoded once.
+            tagged = windows[picked.numpy()] * len(picked) + np.arange(len(picked))[:, None]
+            distinct, places = np.unique(tagged, return_inverse=True)
+            inputs = store.inputs[distinct // len(picked)]
+            if network.input_kind == "pixels":
+                views = augment(inputs, recipe, mirror=True, views=torch.from_numpy(distinct % len(picked)))
+                with hardware.mixed_precision():
+                    vectors = network.perception(views)
+            else:
+                vectors = network.perception(torch.from_numpy(inputs).to(hardware.device()))
+            logits = core.classify(vectors[torch.from_numpy(places.reshape(tagged.shape))]).cpu()
+            yield class_loss(logits, torch.from_numpy(phases[picked.numpy()])).sum()
+
+    with hardware.training_on_device(network.train()):
+        groups = [
+            {"params": list(network.perception.parameters()), "lr": recipe.learning_rate / 10},
+            {"params": list(core.parameters())},
+        ]
+        optimiser = torch.optim.SGD(groups, recipe.learning_rate, momentum=0.9)
+        steps = share * recipe.epochs * len(windows) / recipe.batch
+        loop.fit(name, network, optimiser, losses, steps, budget, rate=lambda done: 1.0)
+    network.eval()
+
+
+def _windows(network: Network, recording: Recording) -> tuple[np.ndarray, np.ndarray]:
+    """The store's rows for the window that ends at each labelled frame, and that frame's phase."""
+    ends = np.flatnonzero(np.diff(recording.step_frames, prepend=-1))
+    steps = np.maximum(ends[:, None] - np.arange(network.recipe.window)[::-1], 0)
+    phases = recording.case.timeline.classes(
+        PHASE, network.layout.procedure.phases, recording.step_times_s[ends]
+    )
+    return recording.rows[recording.step_frames[steps]][phases >= 0], phases[phases >= 0]

@@ -1,0 +1,107 @@
+"""Fitting the default recipe's temporal model, one head after another."""
+
+import dataclasses
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from surgicue.datasets.dataset import Case
+from surgicue.training.budget import Budget
+from surgicue.training.loop import Loop
+from surgicue.training.losses import absolute_error, presence_loss
+from surgicue.training.networks.memory_core import Context, MemoryCore
+from surgicue.training.networks.perception import chances
+from surgicue.training.recipes import Recipe
+from surgicue.training.recordings import Recording
+from surgicue.training.stages.committees import CommitteeFitter
+from surgicue.training.stages.handovers import fit_handover
+from surgicue.training.stages.phases import fit_phases
+from surgicue.training.stages.pool import VALIDATION, build_pool
+from surgicue.training.targets import HORIZON_S
+
+_POOL_STEPS = 600_000
+# About what one slow core prepares in a third of a second.
+_POOL_STEPS_A_SECOND = 10_000
+
+
+def fit_memory(
+    core: MemoryCore,
+    recipe: Recipe,
+    cases: Sequence[Case],
+    honest: Sequence[tuple[Recording, Tensor]],
+    loop: Loop,
+    budget: Budget,
+) -> float:
+    """Returns the fetch threshold."""
+    layout = core.layout
+    # These loops take seconds, and starting one again is simpler than resuming it.
+    loop = dataclasses.replace(loop, checkpoints=None)
+    with loop.progress.task("Replaying the labelled cases"):
+        loop.reseed("pool")
+        pool = build_pool(layout, cases, honest, min(_POOL_STEPS, budget.left_s * _POOL_STEPS_A_SECOND))
+        usual_steps = float(
+            np.median([len(each) for each in pool.fold.split(pool.lengths) if each[0] != VALIDATION])
+        )
+        core.memory.measure(usual_steps)
+        core.usual_s.fill_(usual_steps / layout.procedure.rate_hz)
+        seen = chances(pool.scores, layout.phases)
+        [remembered] = pool.through(
+            lambda chunk: core.memory(chunk, core.initial_state(len(chunk)))[:1], seen
+        )
+
+    fitter = CommitteeFitter(pool, recipe, loop)
+    belief = fit_phases(core, fitter, remembered, budget.share(0.25))
+
+    def in_context(*chunks: Tensor) -> tuple[Tensor, Tensor]:
+        context, _ = core.context(*chunks, state=core.initial_state(len(chunks[0])))
+        return context.features, context.held
+
+    context = Context(*pool.through(in_context, seen, remembered, belief))
+    del remembered
+    _fit_presence(core, fitter, context.features, budget.share(0.15))
+    _fit_timing(core, fitter, context.features, budget.share(0.4))
+    return fit_handover(core.handover, fitter, context, belief, budget.share(0.7)) if core.handover else 0.5
+
+
+def _fit_presence(core: MemoryCore, fitter: CommitteeFitter, features: Tensor, budget: Budget) -> None:
+    if core.presence is None:
+        return
+    logits = core.frame_logits(fitter.pool.scores)
+    present = fitter.pool.targets.channels[:, : logits.shape[1]]
+
+    def loss(correction: Tensor, rows: Tensor) -> Tensor:
+        return presence_loss(logits[rows] + correction, present[rows]).sum(-1)
+
+    fitter.fit(
+        "Presence", core.presence, features, loss, fitter.pool.fresh & present.isfinite().any(-1), budget
+    )
+
+
+def _fit_timing(core: MemoryCore, fitter: CommitteeFitter, features: Tensor, budget: Budget) -> None:
+    pool, targets = fitter.pool, fitter.pool.targets
+    if core.until:
+        until_s = targets.seconds_until
+        # For each instrument, the waits within the horizon weigh as much as all those beyond it.
+        soon, later = (until_s > 0) & (until_s < HORIZON_S), until_s == HORIZON_S
+        weights = len(until_s) * (
+            soon / soon.sum(0).clamp(min=1) + later / later.sum(0).clamp(min=soon.sum(0) + 1)
+        )
+
+        def until_loss(raw: Tensor, rows: Tensor) -> Tensor:
+            return (absolute_error(core.seconds_until(raw), until_s[rows]) * weights[rows]).mean(
+                -1
+            ) / HORIZON_S
+
+        fitter.fit(
+            "Time to use", core.until, features, until_loss, until_s.isfinite().any(-1), budget.share(0.6)
+        )
+    if core.remaining:
+        lengths = torch.tensor(pool.lengths)
+
+        def remaining_loss(raw: Tensor, rows: Tensor) -> Tensor:
+            return absolute_error(core.remaining_s(raw), targets.remaining_s[rows]) / core.usual_s
+
+        case_by_case = targets.remaining_s.isfinite() / lengths.repeat_interleave(lengths)
+        fitter.fit("Time left", core.remaining, features, remaining_loss, case_by_case, budget)

@@ -1,0 +1,132 @@
+"""The sequences that the default recipe's temporal model learns from."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
+
+from surgicue.datasets.dataset import Case
+from surgicue.domain.grid import step_times
+from surgicue.domain.timeline import PHASE, UNLABELLED
+from surgicue.training.layout import Layout
+from surgicue.training.networks.committee import MEMBERS
+from surgicue.training.recordings import Recording
+from surgicue.training.stages.replay import Replay
+from surgicue.training.stages.variations import rearranged, stretched
+from surgicue.training.targets import Targets, sample_targets
+
+VALIDATION = -1
+"""The fold of a case that no member of a committee trains on."""
+
+_MOST_VARIATIONS = 30
+_REARRANGED_SHARE = 0.15
+_STEPS_AT_ONCE = 150_000
+
+
+@dataclass(frozen=True)
+class Pool:
+    """Sequences end to end. Each case's first is its plain one: as it happened, with real observations if any."""
+
+    scores: Tensor
+    fresh: Tensor
+    targets: Targets
+    fold: Tensor
+    lengths: list[int]
+    plain: int
+    """How many sequences are plain. They come first."""
+
+    @property
+    def plain_rows(self) -> slice:
+        return slice(sum(self.lengths[: self.plain]))
+
+    def plain_part(self) -> "Pool":
+        rows = self.plain_rows
+        return Pool(
+            self.scores[rows],
+            self.fresh[rows],
+            self.targets[rows],
+            self.fold[rows],
+            self.lengths[: self.plain],
+            self.plain,
+        )
+
+    def through(self, run: Callable[..., Sequence[Tensor]], *inputs: Tensor) -> list[Tensor]:
+        """Apply a causal function of (cases, steps, ...) to each sequence, and lay the results end to end."""
+        starts = np.cumsum([0, *self.lengths])
+        waiting = sorted(range(len(self.lengths)), key=lambda index: -self.lengths[index])
+        results: list[Tensor] = []
+        while waiting:
+            count = max(_STEPS_AT_ONCE // self.lengths[waiting[0]], 1)
+            spans, waiting = (
+                [slice(starts[index], starts[index + 1]) for index in waiting[:count]],
+                waiting[count:],
+            )
+            with torch.no_grad():
+                outputs = run(
+                    *(pad_sequence([each[span] for span in spans], batch_first=True) for each in inputs)
+                )
+            results = results or [each.new_empty(starts[-1], *each.shape[2:]) for each in outputs]
+            for result, output in zip(results, outputs, strict=True):
+                for span, values in zip(spans, output, strict=True):
+                    result[span] = values[: span.stop - span.start]
+        return results
+
+
+def build_pool(
+    layout: Layout, cases: Sequence[Case], honest: Sequence[tuple[Recording, Tensor]], most_steps: float
+) -> Pool:
+    """`honest` holds the scores of frames that perception had not been trained on."""
+    rate_hz = layout.procedure.rate_hz
+    holds = np.concatenate([np.bincount(each.step_frames) for each, _ in honest])
+    donors = [
+        (scores, sample_targets(each.case.timeline, layout, each.frame_times_s)) for each, scores in honest
+    ]
+    replay = Replay(layout, donors, hold_steps=int(np.median(holds)))
+    real = {each.case.id: (each, scores) for each, scores in honest}
+    cases = [
+        case for case in cases if PHASE in case.timeline.tracks and case.timeline.tracks[PHASE].intervals
+    ]
+    training = [case for case in cases if case.split == "train"]
+    places = torch.randperm(len(training)).tolist()
+    folds = {case.id: place % MEMBERS for case, place in zip(training, places, strict=True)}
+
+    def replayed(case: Case, varied: bool) -> tuple[Tensor, Tensor, Targets]:
+        timeline = stretched(case.timeline) if varied else case.timeline
+        targets = sample_targets(timeline, layout, step_times(timeline.end_s, rate_hz))
+        targets = targets[targets.phase != UNLABELLED]
+        if varied and torch.rand(()) < _REARRANGED_SHARE:
+            targets = rearranged(targets)
+        if not len(targets):
+            return torch.empty(0, layout.width), torch.empty(0, dtype=torch.bool), targets
+        return *replay.observations(targets, slow=not varied or bool(torch.rand(()) < 0.6)), targets
+
+    def plain(case: Case) -> tuple[Tensor, Tensor, Targets]:
+        recording, scores = real.get(case.id, (None, None))
+        if (
+            recording is None
+            or scores is None
+            or len(recording.step_times_s) < 0.9 * case.timeline.end_s * rate_hz
+        ):
+            return replayed(case, varied=False)
+        fresh = torch.from_numpy(np.diff(recording.step_frames, prepend=-1) > 0)
+        return (
+            scores[recording.step_frames],
+            fresh,
+            sample_targets(case.timeline, layout, recording.step_times_s),
+        )
+
+    sequences = [(case, made) for case in cases if len((made := plain(case))[0])]
+    plain_count = len(sequences)
+    variations = min(int(most_steps / sum(len(made[0]) for _, made in sequences)) - 1, _MOST_VARIATIONS)
+    sequences += [
+        (case, made) for _ in range(variations) for case in training if len((made := replayed(case, True))[0])
+    ]
+    scores, fresh, targets = zip(*(made for _, made in sequences), strict=True)
+    lengths = [len(each) for each in scores]
+    fold = torch.tensor([folds.get(case.id, VALIDATION) for case, _ in sequences]).repeat_interleave(
+        torch.tensor(lengths)
+    )
+    return Pool(torch.cat(scores), torch.cat(fresh), Targets.joined(targets), fold, lengths, plain_count)

@@ -1,0 +1,100 @@
+"""Observations for cases that have only labels, made from perception's real errors on cases it never saw.
+
+A temporal model trained on an encoder's own training frames would learn to trust it blindly.
+"""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from surgicue.domain.timeline import INSTRUMENT
+from surgicue.training.layout import Layout
+from surgicue.training.targets import Targets
+
+# A situation borrows from the nearest others until it has this many frames.
+_LEAST_DONORS = 24
+# The share of the errors' spread that is added afresh, so that no donor frame can be recognised.
+_JITTER = 0.3
+# Frames replayed in a row before a jump to another place among the donors.
+_RUN = 40
+
+
+class Replay:
+    """A situation is a phase and the instruments in view. Donor frames of the same one are played in order."""
+
+    def __init__(self, layout: Layout, donors: Sequence[tuple[Tensor, Targets]], hold_steps: int) -> None:
+        self._phases = layout.phases
+        self._situation_width = layout.phases + len(layout.columns(INSTRUMENT))
+        self._hold_steps = hold_steps
+        targets = Targets.joined([each for _, each in donors])
+        self._scores = torch.cat([scores for scores, _ in donors])[targets.phase >= 0]
+        self._scores[:, : self._phases] -= self._scores[:, : self._phases].mean(-1, keepdim=True)
+        self._labels = self._label_rows(targets[targets.phase >= 0])
+        self._situations, self._situation = self._group(self._labels)
+        errors = self._within_situation(self._scores)
+        self._spread = errors.square().mean(0).sqrt()
+        self._gain = self._measure_gain(errors)
+        self._nearest: dict[tuple[float, ...], Tensor] = {}
+
+    def observations(self, targets: Targets, slow: bool) -> tuple[Tensor, Tensor]:
+        """Scores for steps whose phases are all labelled, and which steps had a new frame.
+
+        A `slow` source holds each frame as long as the donors' sources did.
+        """
+        hold = self._hold_steps if slow else 1
+        labels = self._label_rows(targets[::hold])
+        situations, situation = self._group(labels)
+        donor = torch.empty(len(labels), dtype=torch.long)
+        for index, wanted in enumerate(situations):
+            candidates = self._candidates(wanted)
+            steps = (situation == index).nonzero()[:, 0]
+            played = torch.arange(len(steps)) * hold // self._hold_steps
+            starts = torch.randint(len(candidates), (len(steps) // _RUN + 1,))
+            donor[steps] = candidates[(starts[played // _RUN] + played % _RUN) % len(candidates)]
+        scores = self._scores[donor] + self._gain * (labels - self._labels[donor]).nan_to_num()
+        scores += _JITTER * self._spread * (torch.randn_like(scores) + torch.randn_like(scores[0]))
+        steps = torch.arange(len(targets))
+        return scores[steps // hold], steps % hold == 0
+
+    def _label_rows(self, targets: Targets) -> Tensor:
+        return torch.cat([functional.one_hot(targets.phase, self._phases), targets.channels], -1)
+
+    def _group(self, labels: Tensor) -> tuple[Tensor, Tensor]:
+        """The distinct situations, with a half for what is unlabelled, and the situation of each row."""
+        runs, run = (
+            labels[:, : self._situation_width].nan_to_num(0.5).unique_consecutive(dim=0, return_inverse=True)
+        )
+        situations, situation = runs.unique(dim=0, return_inverse=True)
+        return situations, situation[run]
+
+    def _candidates(self, wanted: Tensor) -> Tensor:
+        key = tuple(wanted.tolist())
+        if key not in self._nearest:
+            distance = ((self._situations - wanted).abs() * (wanted != 0.5)).sum(-1)[self._situation]
+            reach = distance.kthvalue(min(_LEAST_DONORS, len(distance))).values
+            self._nearest[key] = (distance <= reach).nonzero()[:, 0]
+        return self._nearest[key]
+
+    def _within_situation(self, values: Tensor) -> Tensor:
+        """Each value less the mean of its situation. What is unlabelled gives zero."""
+
+        def totals(rows: Tensor) -> Tensor:
+            return torch.zeros(len(self._situations), rows.shape[1]).index_add_(0, self._situation, rows)
+
+        means = totals(values.nan_to_num()) / totals(values.isfinite().float())
+        return (values - means[self._situation]).nan_to_num()
+
+    def _measure_gain(self, errors: Tensor) -> Tensor:
+        """How far each score moves when its label does, to correct a donor whose labels differ."""
+        on, off = (self._scores.where(self._labels == value, torch.nan).nanmean(0) for value in (1, 0))
+        gain = on - off
+        for part in (gain[: self._phases], gain[self._phases : self._situation_width]):
+            part.copy_(part.where(part.isfinite(), part.nanmedian()).nan_to_num().clamp(min=0))
+        # Other channels count only for what they show beyond the situation. Otherwise a replay would tell the
+        # temporal model of a coming change that perception cannot see.
+        changes = self._within_situation(self._labels)
+        beyond = (errors * changes).sum(0) / (changes.square().sum(0) + 5)
+        gain[self._situation_width :] = beyond[self._situation_width :]
+        return gain

@@ -1,0 +1,81 @@
+"""Fitting the published scrub nurse's temporal model, a whole case a step."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+import torch
+from torch import Tensor
+
+from surgicue.domain.handover import Window
+from surgicue.domain.timeline import INSTRUMENT
+from surgicue.training.budget import Budget
+from surgicue.training.layout import Layout
+from surgicue.training.loop import Loop
+from surgicue.training.losses import class_loss, focal_loss
+from surgicue.training.networks.scrubnurse import ScrubNurseCore, StageLogits
+from surgicue.training.recipes import Recipe
+from surgicue.training.recordings import Recording
+from surgicue.training.targets import Targets, sample_targets
+
+_WARM_UP = 70 / 550
+
+
+def fit_scrubnurse(
+    core: ScrubNurseCore,
+    recipe: Recipe,
+    observed: Sequence[tuple[Recording, Tensor]],
+    loop: Loop,
+    budget: Budget,
+) -> None:
+    targets = [sample_targets(each.case.timeline, core.layout, each.step_times_s) for each, _ in observed]
+    core.compatible[1:] = compatibility(core.layout, Targets.joined(targets))
+
+    def losses() -> Iterator[Tensor]:
+        index = int(torch.randint(len(observed), ()))
+        recording, observations = observed[index]
+        stages, _ = core.run_stages(observations[recording.step_frames][None], core.initial_state(1))
+        yield torch.stack([stage_loss(logits, targets[index], recipe) for logits in stages]).sum()
+
+    def rate(done: float) -> float:
+        return min(
+            0.01 + done / _WARM_UP, (1 + math.cos(math.pi * max(done - _WARM_UP, 0) / (1 - _WARM_UP))) / 2
+        )
+
+    optimiser = torch.optim.Adam(core.parameters(), recipe.workflow_learning_rate, fused=True)
+    steps = recipe.workflow_epochs * len(observed)
+    loop.fit("Temporal model", core.train(), optimiser, losses, steps, budget, rate)
+    core.eval()
+
+
+def time_weight(targets: Targets, recipe: Recipe) -> Tensor:
+    """1 while resting; from 1 + beta down to 1 across the prediction window; mu in the disregard window."""
+    by_window = torch.tensor([0.0, 1.0, 1.0, recipe.mu])[targets.window]
+    return by_window + recipe.beta * (1 - targets.window_share) * (targets.window == Window.PREDICTION)
+
+
+def stage_loss(logits: StageLogits, targets: Targets, recipe: Recipe) -> Tensor:
+    wanted = torch.where(targets.window == Window.PREDICTION, targets.next_instrument + 1, 0)
+    gamma = torch.where(targets.window == Window.DISREGARD, 1.0, 2.0)
+    stations = time_weight(targets, recipe) * focal_loss(logits.next, wanted, gamma)
+    # The two phase heads serve the instrument's, whose focal loss is small beside a plain cross-entropy.
+    phases = (
+        class_loss(logits.phase, targets.phase).mean()
+        + class_loss(logits.next_phase, targets.next_phase).mean()
+    )
+    return stations.sum(-1).mean() + 0.1 * phases
+
+
+def compatibility(layout: Layout, targets: Targets) -> Tensor:
+    """(instruments, phases): as the procedure gives it for a phase, and otherwise as the labels show it."""
+    procedure = layout.procedure
+    used = torch.zeros(len(procedure.instruments), layout.phases, dtype=torch.bool)
+    arrives = (targets.next_instrument >= 0) & (targets.next_phase >= 0)
+    used[targets.next_instrument[arrives], targets.next_phase[arrives]] = True
+    for phase, name in enumerate(procedure.phases):
+        if name in procedure.compatibility:
+            used[:, phase] = torch.tensor(
+                [each in procedure.compatibility[name] for each in procedure.instruments]
+            )
+        elif layout.columns(INSTRUMENT):
+            used[:, phase] |= (targets.channels[targets.phase == phase, : len(used)] == 1).any(0)
+    return used.float()

@@ -1,0 +1,148 @@
+"""From labelled cases to a model file."""
+
+import hashlib
+import time
+from collections.abc import Sequence
+from importlib.metadata import version
+from pathlib import Path
+
+from surgicue.datasets.dataset import Case, Dataset
+from surgicue.datasets.identity import training_marks
+from surgicue.domain.errors import SurgicueError
+from surgicue.domain.progress import Progress
+from surgicue.domain.timeline import PHASE, station_track
+from surgicue.runtime.manifest import Manifest
+from surgicue.runtime.model_file import Graphs, write_model
+from surgicue.training import hardware
+from surgicue.training.budget import Budget
+from surgicue.training.checkpoints import Checkpoints
+from surgicue.training.export import export_workflow
+from surgicue.training.layout import plan_layout
+from surgicue.training.loop import Loop
+from surgicue.training.networks.memory_core import MemoryCore
+from surgicue.training.networks.network import Network
+from surgicue.training.networks.scrubnurse import ScrubNurseCore
+from surgicue.training.perception_plan import PerceptionPlan
+from surgicue.training.request import Request
+from surgicue.training.recordings import decode_cases
+from surgicue.training.stages.memory import fit_memory
+from surgicue.training.stages.scrubnurse import fit_scrubnurse
+from surgicue.video.source import FeatureSource
+
+# For exporting the workflow, writing the file and closing down.
+_CLOSING_S = 4.0
+# What the default recipe's temporal model can use; beyond it, time is better spent on the encoder.
+_MEMORY_CORE_S = 70.0
+
+
+def train_model(
+    dataset: Dataset, request: Request, output: Path, budget: Budget, progress: Progress
+) -> Manifest:
+    started_s = time.monotonic()
+    hardware.keep_freed_memory()
+    recipe, procedure = request.recipe, dataset.procedure
+    budget = budget.keeping(_CLOSING_S)
+    cases = [case for case in dataset.cases if case.split != "test" and case.timeline.tracks]
+    recorded = [case for case in cases if case.source]
+    seen = [case for case in recorded if case.split == "train"]
+    if not any(_has_phases(case) for case in seen):
+        raise SurgicueError(
+            f"{dataset.path} has no train case with phase labels and a video, frames or features."
+        )
+    if recipe.core != "memory":
+        cases = recorded
+
+    layout = plan_layout(
+        procedure,
+        [case.timeline for case in seen],
+        [case.timeline for case in cases if case.split == "train"],
+    )
+    loop = Loop(request.seed, progress, _checkpoints(output, request, cases, dataset))
+    loop.reseed("weights")
+    source = seen[0].source
+    width = source.width if isinstance(source, FeatureSource) else None
+    network = Network(recipe, layout, width, request.weights or "hub")
+
+    with progress.task("Reading the cases") as advance:
+
+        def advance_in_time(done: float) -> None:
+            if not budget.left_s:
+                raise SurgicueError(f"Time ran out with {done:.0%} of the cases read; give more --minutes.")
+            advance(done)
+
+        store = decode_cases(
+            recorded, procedure.rate_hz, network.input_kind, network.input_size, advance_in_time
+        )
+
+    core = network.core
+    val = [case for case in recorded if case.split == "val" and _has_phases(case)]
+    plan = PerceptionPlan(network, store, store.of(seen), store.of(val), loop)
+    perception = plan.carry_out(_perception_budget(network, budget))
+    fetch_threshold = 0.5
+    if isinstance(core, MemoryCore):
+        fetch_threshold = fit_memory(core, recipe, cases, perception.observed, loop, budget)
+    elif isinstance(core, ScrubNurseCore):
+        fit_scrubnurse(core, recipe, perception.observed, loop, budget)
+
+    graphs = Graphs(perception.graph, export_workflow(network))
+    manifest = Manifest(
+        procedure=procedure,
+        recipe=recipe.model_dump(),
+        input_kind=network.input_kind,
+        input_size=network.input_size,
+        observed=network.layout.channels,
+        stations=network.layout.stations,
+        fetch_threshold=fetch_threshold,
+        lanes=core.lanes,
+        precision="int8" if perception.int8 else "fp32",
+        training_marks=tuple(sorted({mark for case in cases for mark in training_marks(case)})),
+        training={
+            "surgicue": version("surgicue"),
+            "seed": request.seed,
+            "device": hardware.device().type,
+            "minutes": round((time.monotonic() - started_s) / 60, 2),
+            "recorded_cases": len(recorded),
+            "label_only_cases": len(cases) - len(recorded),
+            "frames": len(store.inputs),
+            "parameters": sum(each.numel() for each in network.parameters()),
+            "outputs": network.output_names(),
+            "inferred_stations": _inferred_stations(cases, network),
+            "int8_cost_points": perception.int8_cost,
+            "schedule_completed": loop.completed,
+        },
+    )
+    write_model(output, manifest, graphs, network.weights())
+    assert loop.checkpoints
+    loop.checkpoints.clear()
+    return manifest
+
+
+def _has_phases(case: Case) -> bool:
+    return PHASE in case.timeline.tracks and bool(case.timeline.tracks[PHASE].intervals)
+
+
+def _inferred_stations(cases: Sequence[Case], network: Network) -> list[str]:
+    inferred = {name for case in cases for name, track in case.timeline.tracks.items() if track.inferred}
+    return [station for station in network.layout.stations if station_track(station) in inferred]
+
+
+def _perception_budget(network: Network, budget: Budget) -> Budget:
+    pixels = network.input_kind == "pixels"
+    match network.recipe.core:
+        case "memory":
+            return budget.keeping(min(_MEMORY_CORE_S, budget.left_s * (0.3 if pixels else 0.8)))
+        case "ltcontext":
+            return budget.share(0.75 if pixels else 0.1)
+    return budget
+
+
+def _checkpoints(output: Path, request: Request, cases: Sequence[Case], dataset: Dataset) -> Checkpoints:
+    """A folder for exactly this job, so that changed labels or settings never resume from stale weights."""
+    job = hashlib.sha256(repr((version("surgicue"), request, dataset.procedure)).encode())
+    for case in cases:
+        job.update(
+            repr(
+                (case.split, getattr(case.source, "crop", None), sorted(training_marks(case)), case.timeline)
+            ).encode()
+        )
+    return Checkpoints(output.with_name(f"{output.name}.checkpoint") / job.hexdigest()[:16])
