@@ -2,26 +2,27 @@
 
 import json
 from dataclasses import asdict
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from surgicue.cli.console import messages, results
+from surgicue.cli.options import AsJson, DatasetPath
 
 
 def check(
-    dataset: Annotated[Path, typer.Argument(help="A dataset file, or a folder that holds dataset.toml.")],
+    dataset: DatasetPath,
     decode: Annotated[
         bool, typer.Option("--decode", help="Decode the pictures too. Slow, but finds garbled data.")
     ] = False,
-    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+    as_json: AsJson = False,
 ) -> None:
     """Say what a dataset holds, and all that is wrong with it."""
     from surgicue.cli.check_tables import check_tables
+    from surgicue.cli.progress import ConsoleProgress
     from surgicue.jobs.check import check_dataset
 
-    report = check_dataset(dataset, decode=decode)
+    report = check_dataset(dataset, decode=decode, progress=ConsoleProgress())
     if as_json:
         results.out(json.dumps(asdict(report), indent=2))
     else:

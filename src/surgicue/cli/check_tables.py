@@ -18,7 +18,7 @@ def check_tables(report: CheckReport) -> Iterator[RenderableType]:
         return
     yield f"{report.procedure.name}, at {report.procedure.rate_hz:g} Hz"
     yield _cases(report)
-    legend = "Phase, Instr. and Action: the share that is labelled. Changes: of instrument, at all stations."
+    legend = "Phase, Instr., Action: the share labelled. Changes: of instrument at stations."
     if any(station.inferred for case in report.cases for station in case.stations.values()):
         legend += "\n* Inferred from instrument presence, and not labelled."
     yield legend

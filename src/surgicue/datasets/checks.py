@@ -34,7 +34,7 @@ def case_faults(case: Case, procedure: Procedure) -> Iterator[str]:
         yield f"Case {case.id!r}: {error}"
         return
     # A folder may hold only chosen frames, and so end long before its labels.
-    if not is_folder(source) and case.timeline.end_s > duration_s + _slack_s(source):
+    if not is_folder(source) and case.timeline.end_s > duration_s + _slack_s(source, procedure):
         yield _outrun(case, source, duration_s)
 
 
@@ -42,10 +42,11 @@ def is_folder(source: Source) -> bool:
     return source.paths[0].is_dir()
 
 
-def _slack_s(source: Source) -> float:
+def _slack_s(source: Source, procedure: Procedure) -> float:
     """A thinned video can end up to one of its long frames before the operation does."""
     gaps_s = np.diff(source.frame_times())
-    return MOMENT_S + (min(float(np.median(gaps_s)), MAX_HOLD_S) if len(gaps_s) else 0.0)
+    frame_s = min(float(np.median(gaps_s)), MAX_HOLD_S) if len(gaps_s) else 0.0
+    return max(MOMENT_S, 1 / procedure.rate_hz) + frame_s
 
 
 def _outrun(case: Case, source: Source, duration_s: float) -> str:

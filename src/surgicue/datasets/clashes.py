@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from surgicue.datasets.dataset import Case
 from surgicue.datasets.identity import label_marks, media_marks
+from surgicue.domain.errors import SurgicueError
 from surgicue.video.source import FeatureSource
 
 _LEAK = "A case in two splits makes its scores worthless"
@@ -38,7 +39,12 @@ def _repeated_media(cases: Sequence[Case]) -> Iterator[str]:
     for case in cases:
         if case.source is None:
             continue
-        for mark, path in zip(media_marks(case), case.source.paths, strict=True):
+        try:
+            marks = media_marks(case)
+        except SurgicueError as error:
+            yield f"Case {case.id!r}: {error}"
+            continue
+        for mark, path in zip(marks, case.source.paths, strict=True):
             if (owner := owners.get(mark)) is None:
                 owners[mark] = case
                 continue

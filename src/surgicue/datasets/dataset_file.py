@@ -72,6 +72,8 @@ def _noting(where: str, faults: list[str]) -> Iterator[None]:
     except SurgicueError as error:
         if (fault := f"{where}: {error}") not in faults:
             faults.append(fault)
+    except OSError as error:
+        faults.append(f"{where}: {error.filename} cannot be read ({error.strerror}); check the path.")
 
 
 def _procedure(values: Mapping[str, Any], where: str, faults: list[str]) -> Procedure | None:

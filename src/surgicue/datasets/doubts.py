@@ -15,7 +15,7 @@ def case_doubts(case: CaseSummary) -> Iterator[str]:
     elif (share := case.labelled_share[PHASE]) < _LOW_SHARE:
         yield (
             f"Case {case.id!r}: phase labels cover {share:.0%} of its {case.length_s:g} s. If they should "
-            "cover more, check its fps, and that a file that counts in frames has a row at least every second."
+            "cover more, check its fps, and that a file of frames has a row at least every second."
         )
     if case.kind == "labels" and case.split == "test":
         yield f"Test case {case.id!r} has labels alone, so no model can run on it; add its recording."

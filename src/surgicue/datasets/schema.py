@@ -27,7 +27,8 @@ def _lowered(value: object) -> object:
     return value.strip().lower() if isinstance(value, str) else value
 
 
-Filled = Annotated[str, Field(pattern=r"\S", max_length=4096)]
+# In "labels\new.txt" TOML reads a line break, and other control characters would steer a terminal.
+Filled = Annotated[str, Field(pattern=r"^\P{Cc}*[^\s\p{Cc}]\P{Cc}*$", max_length=4096)]
 Text = Annotated[Filled, BeforeValidator(_as_text)]
 OneOrMore = Annotated[list[Filled], Field(min_length=1), BeforeValidator(_as_list)]
 Rate = Annotated[float, Field(gt=0)]
@@ -49,7 +50,7 @@ class ProcedureTable(Table):
     instruments: list[Text] = []
     actions: list[Text] = []
     rate_hz: float = 1.0
-    stations: dict[str, list[Text]] = {}
+    stations: dict[Filled, list[Text]] = {}
     aliases: dict[str, Text] = {}
     compatibility: dict[str, list[Text]] = {}
     handover: HandoverTable = HandoverTable()
@@ -96,7 +97,7 @@ _EXAMPLES = {
 }
 _EXPECTED = {
     "string_type": "text in quotation marks",
-    "string_pattern_mismatch": "text that is not empty",
+    "string_pattern_mismatch": "one line of text, with / in place of \\ in a path",
     "float_type": "a number, without quotation marks",
     "finite_number": "a finite number",
     "greater_than": "a number above 0",

@@ -1,6 +1,7 @@
 """Cholec80's phase and tool files: a frame number, then a phase or a 0 or 1 for each instrument."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import partial
 
@@ -22,6 +23,8 @@ _BLANK = -1
 _PRESENCE = {"": _BLANK, "0": 0, "1": 1, "false": 0, "true": 1, "no": 0, "yes": 1}
 # Spreadsheets and pandas write whole numbers as 25.0 or 25,00. Three zeros could be thousands.
 _WHOLE = re.compile(r"([0-9]{1,15})(?:[.,]00?)?")
+# R writes 100000 as 1e+05. A spreadsheet's 1.23E+05 has lost digits, and is refused.
+_ROUND = re.compile(r"[1-9]e\+0[0-9]")
 
 Integers = NDArray[np.int64]
 
@@ -42,12 +45,30 @@ def read_cholec80(
     steps = _steps(frames[order], clock, longest_s=max(1.0, 1 / rate_hz))
 
     tracks = {}
-    tools = [name for name in table.names if spelling_key(name) not in (*HEADER, PHASE)]
-    if wanted(PHASE) and PHASE in map(spelling_key, table.names):
+    tools = [name for name in table.names if _is_tool(table, name, vocabulary)]
+    has_phases = PHASE in map(spelling_key, table.names) and any(map(str.strip, table.column(PHASE)))
+    if not (has_phases or tools):
+        raise SurgicueError(
+            f"{table.path} has frame numbers and no labels; fill a column named Phase, or a column of "
+            "0 and 1 for each instrument."
+        )
+    if wanted(PHASE) and has_phases:
         tracks[PHASE] = _phases(table, vocabulary, steps, order)
     if wanted(INSTRUMENT) and tools:
         tracks[INSTRUMENT] = _instruments(table, tools, vocabulary, steps, order)
     return tracks
+
+
+def _is_tool(table: Table, name: str, vocabulary: Vocabulary) -> bool:
+    """A column of remarks is left out. One of 0 and 1 never is, so that a misspelled name is noticed."""
+    if spelling_key(name) in (*HEADER, PHASE):
+        return False
+    if vocabulary.knows(INSTRUMENT, name):
+        return True
+    values = Counter[int | None]()
+    for cell, count in Counter(table.column(name)).items():
+        values[_presence_or_none(cell.strip())] += count
+    return values[0] + values[1] > values[None]
 
 
 def _frames(table: Table) -> Integers:
@@ -58,6 +79,8 @@ def _frames(table: Table) -> Integers:
 
 
 def _frame_number(cell: str) -> int:
+    if _ROUND.fullmatch(cell):
+        return int(float(cell))
     if not (whole := _WHOLE.fullmatch(cell)):
         raise SurgicueError(f"{quoted(cell)} is not a frame number; write a whole number from 0, as 1250.")
     return int(whole[1])
@@ -129,8 +152,12 @@ def _instruments(
     return steps.track(present, labelled=~blank[0, order])
 
 
-def _presence(column: str, cell: str) -> int:
+def _presence_or_none(cell: str) -> int | None:
     whole = _WHOLE.fullmatch(cell)
-    if (value := _PRESENCE.get(whole[1] if whole else cell.casefold())) is None:
+    return _PRESENCE.get(whole[1] if whole else cell.casefold())
+
+
+def _presence(column: str, cell: str) -> int:
+    if (value := _presence_or_none(cell)) is None:
         raise SurgicueError(f"{column} is {quoted(cell)}; write 1 where it is in view and 0 where it is not.")
     return value

@@ -56,8 +56,8 @@ class _Output:
         with self._disk_errors():
             self._file = self._file or _create(self._path)
             self._layout.write(self._file, cue)
-            self._has_cues = True
             self._file.flush()
+            self._has_cues = True
 
     def finish(self) -> None:
         with self._disk_errors():

@@ -2,9 +2,9 @@
 
 import csv
 import io
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import islice, zip_longest
+from itertools import product
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -12,7 +12,11 @@ from surgicue.domain.errors import SurgicueError
 from surgicue.domain.procedure import spelling_key
 from surgicue.formats.text import quoted
 
+MAX_CELLS = 10_000_000
+
 _SEPARATORS = "\t,;| "
+# A spreadsheet's errors, such as #REF!, also begin with # and must not be skipped.
+_COMMENTS = ("#", "# ")
 _MAX_TITLE_LINES = 30
 _MAX_HEADER_CHARACTERS = 50_000
 
@@ -47,26 +51,22 @@ class Table:
 
 def find_table(path: Path, text: str, required: Sequence[str]) -> Table | None:
     """The table whose header has the required names among two or more, if the text holds one."""
-    stream = io.StringIO(text)
+    *first_lines, rest = (text + "\n").split("\n", _MAX_TITLE_LINES)
     keys = {spelling_key(name) for name in required}
-    for number, line in enumerate(islice(stream, _MAX_TITLE_LINES), 1):
+    # Spaces are tried last, since any title parts at them.
+    for separator, (number, line) in product(_SEPARATORS, enumerate(first_lines, 1)):
         if len(line) > _MAX_HEADER_CHARACTERS:
             continue
-        for separator in _SEPARATORS:
-            names = [name.strip() for name in next(_cells([_tidied(line, separator)], separator), [])]
-            found = [spelling_key(name) for name in names if name]
-            # Any title parts at its spaces, so there the header must also begin with a required name.
-            if len(found) > 1 and keys <= set(found) and (separator != " " or found[0] in keys):
-                return _table(path, number, names, _tidied(stream.read(), separator), separator)
+        names = [name.strip() for name in next(_cells(line, separator, strict=False), [])]
+        found = [spelling_key(name) for name in names if name]
+        if len(found) > 1 and keys <= set(found) and (separator != " " or found[0] in keys):
+            return _table(path, number, names, "\n".join([*first_lines[number:], rest]), separator)
     return None
 
 
-def _tidied(text: str, separator: str) -> str:
-    return text.replace("\t", " ") if separator == " " else text
-
-
-def _cells(lines: Iterable[str], separator: str) -> Any:
-    return csv.reader(lines, delimiter=separator, skipinitialspace=True)
+def _cells(text: str, separator: str, strict: bool) -> Any:
+    lines = io.StringIO(text.replace("\t", " ") if separator == " " else text)
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
 
 
 def _table(path: Path, header_line: int, names: list[str], body: str, separator: str) -> Table:
@@ -74,38 +74,42 @@ def _table(path: Path, header_line: int, names: list[str], body: str, separator:
     if len(set(filter(None, keys))) < len(list(filter(None, keys))):
         twice = next(name for name, key in zip(names, keys, strict=True) if key and keys.count(key) > 1)
         raise SurgicueError(f"{path}, line {header_line}: two columns are named {quoted(twice)}; keep one.")
-    lines, rows = _rows(path, header_line, body, separator, len(names))
-    columns = list(zip_longest(*rows, fillvalue=""))
-    columns += [("",) * len(rows)] * (len(names) - len(columns))
+    lines, cells = _rows(path, header_line, body, separator, len(names))
     # A column without a name is a margin, or the row numbers that pandas and R add.
     named = [position for position, key in enumerate(keys) if key]
-    return Table(path, header_line, lines, [names[at] for at in named], [columns[at] for at in named])
+    return Table(
+        path, header_line, lines, [names[at] for at in named], [cells[at :: len(names)] for at in named]
+    )
 
 
-def _rows(
-    path: Path, header_line: int, body: str, separator: str, width: int
-) -> tuple[list[int], list[list[str]]]:
+def _rows(path: Path, header_line: int, body: str, separator: str, width: int) -> tuple[list[int], list[str]]:
+    """Each row's line, and all cells in one list, which is much quicker to build than a list a row."""
     lines: list[int] = []
-    rows: list[list[str]] = []
-    reader = _cells(io.StringIO(body), separator)
+    cells: list[str] = []
+    reader = _cells(body, separator, strict=True)
     try:
         for row in reader:
-            if not (content := "".join(row).strip()) or row[0].startswith("#"):
+            if not (row and (row[0].strip() or "".join(row).strip())) or row[0][:2] in _COMMENTS:
                 continue
-            if len(row) > width:
-                if "".join(row[width:]).strip():
-                    raise SurgicueError(
-                        f"{path}, line {header_line + reader.line_num} has {len(row)} cells under a header "
-                        f"of {width}; remove the extra ones, or quote any cell that holds {separator!r}."
-                    )
-                del row[width:]
-            if "\n" in content and separator in content:
-                raise csv.Error
             lines.append(header_line + reader.line_num)
-            rows.append(row)
+            cells += row if len(row) == width else _fitted(row, width, f"{path}, line {lines[-1]}")
+            if len(cells) > MAX_CELLS:
+                raise SurgicueError(
+                    f"{path} has over {MAX_CELLS:,} cells, the limit; keep a row a second, or write a "
+                    "timeline CSV with a row for each interval."
+                )
     except csv.Error as error:
         raise SurgicueError(
-            f"{path}: the row after line {lines[-1] if lines else header_line} has a quotation mark that is "
-            "never closed, or a huge cell; correct it."
+            f"{path}: the row after line {lines[-1] if lines else header_line} has a stray quotation mark "
+            f"or a huge cell ({error}); correct it."
         ) from error
-    return lines, rows
+    return lines, cells
+
+
+def _fitted(row: list[str], width: int, where: str) -> list[str]:
+    if "".join(row[width:]).strip():
+        raise SurgicueError(
+            f"{where} has {len(row)} cells under a header of {width}; remove the extra ones, or quote any "
+            "cell that holds the separator."
+        )
+    return row[:width] + [""] * (width - len(row))

@@ -42,14 +42,17 @@ class Vocabulary:
             self._resolved[track, spelling] = self._label(track, spelling)
         return self._resolved[track, spelling]
 
+    def knows(self, track: str, spelling: str) -> bool:
+        """Whether the procedure has this label."""
+        with suppress(SurgicueError):
+            return self.procedure is not None and bool(self.label(track, spelling))
+        return False
+
     def missing(self, track: str, spellings: Iterable[str]) -> list[str]:
         """The procedure's labels that are not among `spellings`."""
         if self.procedure is None:
             return []
-        found = set()
-        for spelling in spellings:
-            with suppress(SurgicueError):
-                found.add(self.label(track, spelling))
+        found = {self.label(track, spelling) for spelling in spellings if self.knows(track, spelling)}
         return [name for name in self.procedure.labels(track) if name not in found]
 
     def _label(self, track: str, spelling: str) -> str:
