@@ -142,3 +142,21 @@ with cue_writer(pathlib.Path(sys.argv[1]), 1) as write:
 )
 def test_a_bad_output_is_refused_at_once(tmp_path, name, cause):
     assert cause in refusal(cue_writer(tmp_path / name, 1).__enter__)
+
+
+@each_suffix
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a limit on the size of files")
+def test_a_full_disk_leaves_a_readable_file(tmp_path, suffix):
+    script = """
+import pathlib, resource, sys
+from surgicue.formats.cues import cue_writer
+from surgicue.domain.cue import Cue
+resource.setrlimit(resource.RLIMIT_FSIZE, (500, 500))
+with cue_writer(pathlib.Path(sys.argv[1]), 1) as write:
+    for step in range(100):
+        write(Cue(float(step), ("Cutting", "Closing")[step % 2], 1.0))
+"""
+    path = tmp_path / f"case{suffix}"
+    result = subprocess.run([sys.executable, "-c", script, path], capture_output=True)
+    assert b"check that the disk has room" in result.stderr
+    assert len(phases(path)) > 5

@@ -1,5 +1,6 @@
 """Writing cues as they come, so that a failure loses none of them and destroys no earlier file."""
 
+import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import count
@@ -40,6 +41,8 @@ class _Intervals:
         self._ended_bytes += len(ended)
 
     def tidy(self, path: Path) -> None:
+        # A full disk leaves a part of a row, and then no room for the tidy copy.
+        os.truncate(path, path.read_bytes().rfind(b"\n") + 1)
         write_timeline_csv(self._runs.timeline(), path)
 
 
