@@ -9,7 +9,7 @@ from typing import Annotated, Any
 
 import typer
 
-from surgicue.cli import check, crossval, evaluate, info, run, simulate, train
+from surgicue.cli import check, crossval, evaluate, info, run, score, simulate, train
 from surgicue.domain.errors import SurgicueError
 
 _USER_MISTAKE = 2
@@ -52,6 +52,7 @@ for _command in (
     train.train,
     evaluate.evaluate,
     crossval.crossval,
+    score.score,
     run.run,
     info.info,
     simulate.simulate,

@@ -9,6 +9,8 @@ from surgicue.training.networks.core import Outputs
 from surgicue.training.recipes import Recipe
 
 _IMPOSSIBLE = -1e4
+# A fetch with almost no chance of being right is worse than none, even when waiting promises nothing.
+_WORTH_OF_STAYING = 0.1
 
 
 def station_bias(layout: Layout) -> Tensor:
@@ -35,6 +37,7 @@ class Handover(nn.Module):
         self.shape = stations, instruments = len(layout.stations), len(layout.procedure.instruments)
         self.which = Committee(inputs, recipe.hidden, stations * instruments, recipe.dropout)
         self.when = Committee(inputs, recipe.hidden, stations, recipe.dropout / 4)
+        self.later = Committee(inputs, recipe.hidden, stations, recipe.dropout / 4)
         self.register_buffer("table", torch.zeros(layout.phases, stations, instruments, instruments))
         self.register_buffer("bias", station_bias(layout), persistent=False)
         self.register_buffer("sharpness", torch.tensor(1.0))
@@ -51,13 +54,15 @@ class Handover(nn.Module):
             + self.bias
         )
 
-    def decide(self, next_logits: Tensor, due_logits: Tensor) -> Outputs:
-        chances = next_logits.softmax(-1)
-        due = (due_logits * self.due_line[0] + self.due_line[1]).sigmoid()
-        # The chance that a fetch made now is both right and on time.
-        return {"next": chances, "due": due, "fetch_score": due * chances.amax(-1)}
+    def due(self, logits: Tensor) -> Tensor:
+        return (logits * self.due_line[0] + self.due_line[1]).sigmoid()
+
+    def decide(self, next_logits: Tensor, due_logits: Tensor, later_logits: Tensor) -> Outputs:
+        """The first fetch commits the arm, so the chance of being on time now is weighed against waiting."""
+        chances, due = next_logits.softmax(-1), self.due(due_logits)
+        now = due * chances.amax(-1)
+        return {"next": chances, "due": due, "fetch_score": now / (now + later_logits.sigmoid() + _WORTH_OF_STAYING)}
 
     def forward(self, context: Tensor, belief: Tensor, held: Tensor) -> Outputs:
-        return self.decide(
-            self.next_logits(self.which(context), self.prior(belief, held)), self.when(context)
-        )
+        next_logits = self.next_logits(self.which(context), self.prior(belief, held))
+        return self.decide(next_logits, self.when(context), self.later(context))

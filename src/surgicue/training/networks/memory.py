@@ -3,6 +3,7 @@
 import torch
 from torch import Tensor, nn
 
+from surgicue.domain.grid import last_step_by
 from surgicue.training.layout import Layout
 from surgicue.training.networks.core import State
 
@@ -71,7 +72,11 @@ class StationMemory(nn.Module):
         super().__init__()
         instruments = layout.procedure.instruments
         self.shape = (len(layout.stations), len(instruments))
-        self.width = len(layout.stations) * (3 * len(instruments) + 12)
+        self.width = len(layout.stations) * (3 * len(instruments) + 14)
+        windows = layout.procedure.handover
+        # The step of an absence that would be the last on time, were the absence a change.
+        closes_s = windows.tau_s + windows.sigma_s - windows.delta_s
+        self.last_call = max(last_step_by(closes_s, layout.procedure.rate_hz), 0) + 1
         routes = torch.zeros(layout.width, *self.shape)
         for index, station in enumerate(layout.stations):
             for name in layout.procedure.stations[station]:
@@ -89,12 +94,12 @@ class StationMemory(nn.Module):
         }
         return {name: torch.zeros(cases, 1, stations, width) for name, width in widths.items()}
 
-    def forward(self, seen: Tensor, state: State) -> tuple[Tensor, Tensor, State]:
-        """Features, the instrument that each station holds as a one-hot, and the state."""
+    def forward(self, seen: Tensor, state: State) -> tuple[Tensor, Tensor, Tensor, State]:
+        """Features; each station's instrument as a one-hot; (just left, at the last call); and the state."""
         shown = (seen @ self.routes > 0.5).float().reshape(*map(int, seen.shape[:2]), *self.shape)
-        count = shown.sum(-1, keepdim=True)
-        alone, in_view = (count == 1).float(), count.clamp(max=1)
-        held = scan(1 - alone, shown * alone, state["held"])
+        in_view = (shown.sum(-1, keepdim=True) == 1).float()
+        away = 1 - in_view
+        held = scan(away, shown * in_view, state["held"])
         held_before = before(held, state["held"])
         arrival = (held - held_before).relu()
         changed = arrival.sum(-1, keepdim=True)
@@ -102,14 +107,15 @@ class StationMemory(nn.Module):
         previous = scan(same, held_before * changed, state["previous"])
         stays = scan(torch.ones(1), arrival, state["stays"])
 
-        away, was_in_view = 1 - in_view, before(in_view, state["in_view"])
+        was_in_view = before(in_view, state["in_view"])
         left, came = away * was_in_view, in_view * (1 - was_in_view)
         one = away + in_view
         # Steps out of view, in view since it last came, and in this stay; absences in this stay and in the
         # case; and steps out of view in this stay.
         keep = torch.cat([away, 1 - came, same, same, one, same], -1)
         clocks = scan(keep, torch.cat([away, in_view, one, left, left, away], -1), state["clocks"])
-        shifted = clocks + 1
-        features = torch.cat([held, previous, (stays + 1).log(), shifted.log(), 1 / shifted], -1)
+        shifted, absent_for = clocks + 1, clocks[..., :1]
+        absence = torch.cat([away * (absent_for <= self.last_call), (absent_for == self.last_call).float()], -1)
+        features = torch.cat([held, previous, (stays + 1).log(), shifted.log(), 1 / shifted, absence], -1)
         values = {"held": held, "previous": previous, "stays": stays, "in_view": in_view, "clocks": clocks}
-        return features.flatten(2), held, {name: last(value) for name, value in values.items()}
+        return features.flatten(2), held, absence, {name: last(value) for name, value in values.items()}

@@ -1,6 +1,6 @@
 """The default recipe's temporal model. Its state has a fixed size, so every step costs the same."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
@@ -18,12 +18,13 @@ from surgicue.training.recipes import Recipe
 from surgicue.training.targets import HORIZON_S
 
 
-@dataclass(frozen=True)
-class Context:
+class Context(NamedTuple):
     """What the heads after the phase filter work from."""
 
     features: Tensor
     held: Tensor
+    absence: Tensor
+    """This and `held` are as StationMemory gives them, and mean nothing without stations."""
 
 
 class MemoryCore(Core):
@@ -58,16 +59,11 @@ class MemoryCore(Core):
         self, seen: Tensor, remembered: Tensor, belief: Tensor, state: State
     ) -> tuple[Context, State]:
         spent = scan(torch.ones(1), belief, state["spent"])
-        parts, held, updated = (
-            [remembered, belief, (spent + 1).log()],
-            belief[..., :0],
-            {"spent": last(spent)},
-        )
-        if self.stations:
-            at_stations, held, station_state = self.stations(seen, state)
-            parts.append(at_stations)
-            updated |= station_state
-        return Context(torch.cat(parts, -1), held), updated
+        features, updated = torch.cat([remembered, belief, (spent + 1).log()], -1), {"spent": last(spent)}
+        if self.stations is None:
+            return Context(features, belief, belief), updated
+        at_stations, held, absence, station_state = self.stations(seen, state)
+        return Context(torch.cat([features, at_stations], -1), held, absence), {**updated, **station_state}
 
     def frame_logits(self, observations: Tensor) -> Tensor:
         """Perception's own view of instruments and actions, which the case's history then corrects."""

@@ -54,9 +54,8 @@ def fit_memory(
     fitter = CommitteeFitter(pool, recipe, loop)
     belief = fit_phases(core, fitter, remembered, budget.share(0.25))
 
-    def in_context(*chunks: Tensor) -> tuple[Tensor, Tensor]:
-        context, _ = core.context(*chunks, state=core.initial_state(len(chunks[0])))
-        return context.features, context.held
+    def in_context(seen: Tensor, remembered: Tensor, belief: Tensor) -> Context:
+        return core.context(seen, remembered, belief, core.initial_state(len(seen)))[0]
 
     context = Context(*pool.through(in_context, seen, remembered, belief))
     del remembered

@@ -94,7 +94,7 @@ def build_pool(
     folds = {case.id: place % MEMBERS for case, place in zip(training, places, strict=True)}
 
     def replayed(case: Case, varied: bool) -> tuple[Tensor, Tensor, Targets]:
-        timeline = stretched(case.timeline) if varied else case.timeline
+        timeline = stretched(case.timeline, rate_hz) if varied else case.timeline
         targets = sample_targets(timeline, layout, step_times(timeline.end_s, rate_hz))
         targets = targets[targets.phase != UNLABELLED]
         if varied and torch.rand(()) < _REARRANGED_SHARE:

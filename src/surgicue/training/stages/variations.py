@@ -1,27 +1,33 @@
 """Other courses that a labelled case could have taken."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 import torch
 
 from surgicue.domain.handover import Window
-from surgicue.domain.timeline import MAX_CASE_S, PHASE, UNLABELLED, Interval, Timeline, Track
+from surgicue.domain.timeline import MAX_CASE_S, PHASE, UNLABELLED, Interval, Span, Timeline, Track
 from surgicue.training.targets import Targets
 
 
-def stretched(timeline: Timeline) -> Timeline:
+def stretched(timeline: Timeline, rate_hz: float) -> Timeline:
     """The same events, with each phase a little quicker or slower."""
     edges_s = np.unique([0.0, *(each.end_s for each in timeline.tracks[PHASE].intervals), timeline.end_s])
     paces = (0.2 * torch.randn(len(edges_s) - 1) + 0.1 * torch.randn(1)).exp().numpy()
     moved_s = np.concatenate([[0.0], np.cumsum(np.diff(edges_s) * paces)])
     moved_s *= min(1.0, 0.999 * MAX_CASE_S / moved_s[-1])
 
+    def moved(spans: Sequence[Span]) -> list[Span]:
+        times_s = np.array(spans).reshape(-1, 2)
+        # Whole steps only: where an edge falls within a step decides how many steps a window holds.
+        shifts_s = np.round((np.interp(times_s, edges_s, moved_s) - times_s) * rate_hz) / rate_hz
+        return [(start_s, end_s) for start_s, end_s in (times_s + shifts_s).clip(0).tolist()]
+
     def move(track: Track) -> Track:
-        spans = np.interp([(each.start_s, each.end_s) for each in track.intervals], edges_s, moved_s).tolist()
-        intervals = (Interval(each.label, *span) for each, span in zip(track.intervals, spans, strict=True))
-        labelled = track.labelled and tuple(map(tuple, np.interp(track.labelled, edges_s, moved_s).tolist()))
-        return Track(tuple(intervals), labelled)
+        spans = zip(track.intervals, moved([(each.start_s, each.end_s) for each in track.intervals]), strict=True)
+        intervals = (Interval(each.label, start_s, end_s) for each, (start_s, end_s) in spans if start_s < end_s)
+        return Track(tuple(intervals), track.labelled and tuple(moved(track.labelled)))
 
     return Timeline({name: move(track) for name, track in timeline.tracks.items()})
 
