@@ -44,9 +44,10 @@ def info(model: options.ModelPath, as_json: options.AsJson = False) -> None:
         "Timing": ", ".join(timings),
         "Trained on": f"{made['recorded_cases']} recorded cases ({made['frames']:,} frames), "
         f"and {made['label_only_cases']} with labels alone",
-        "Trained in": f"{made['minutes']:g} min on {made['device']}, seed {made['seed']}, Surgicue {made['surgicue']}",
+        "Trained in": "{minutes:g} min on {device}, seed {seed}, Surgicue {surgicue}".format_map(made),
         "Cut short": "; ".join(shortened),
-        "Size": f"{made['parameters']:,} parameters, {model.stat().st_size / 1e6:.1f} MB, format {FORMAT_VERSION}",
+        "Size": f"{made['parameters']:,} parameters, {model.stat().st_size / 1e6:.1f} MB, "
+        f"format {FORMAT_VERSION}",
     }
     table = Table.grid(padding=(0, 2))
     for name, value in rows.items():

@@ -1,6 +1,7 @@
 """The `surgicue` program."""
 
 import functools
+import io
 import signal
 import sys
 from collections.abc import Callable
@@ -63,4 +64,7 @@ for _command in (
 def main() -> None:
     # A scheduler's request to stop gets the same care for cues and checkpoints as Ctrl-C.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # A label that the terminal's encoding lacks must not end a command.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     app()

@@ -42,7 +42,8 @@ def plan_folds(
     count = min(DEFAULT_FOLDS, len(groups)) if count is None else count
     if not 2 <= count <= len(groups):
         raise SurgicueError(
-            f"{dataset.path}: {len(groups)} {unit} cannot make {count} folds; 2 or more are needed, and a fold needs one each."
+            f"{dataset.path}: {len(groups)} {unit} cannot make {count} folds; "
+            f"give at least 2 folds, and no more than there are {unit}."
         )
     shuffled = list(groups.values())
     random.Random(seed).shuffle(shuffled)

@@ -21,7 +21,7 @@ class Model:
     def __init__(self, manifest: Manifest, graphs: Graphs) -> None:
         self.manifest = manifest
         self.graphs = graphs
-        # Sessions hold no case's state, so trackers share them. The workflow is too small to gain from threads.
+        # Sessions hold no case's state, so trackers share them. The workflow is too small for threads.
         self._perception: dict[int, Session] = {1: open_session(graphs.perception)}
         self._workflow = open_session(graphs.workflow)
 
@@ -38,7 +38,7 @@ class Model:
         return self.manifest.procedure
 
     def tracker(self, threads: int = 1, fetch_threshold: float | None = None) -> Tracker:
-        """A fresh state for one case. A higher `fetch_threshold` gives fewer early fetches and more missed."""
+        """A fresh state for one case. A higher `fetch_threshold` trades early fetches for missed ones."""
         if threads < 1:
             raise SurgicueError(f"threads is {threads}; give 1 or more.")
         if fetch_threshold is None:

@@ -1,16 +1,17 @@
 """ONNX Runtime, set up for one frame at a time."""
 
-import onnxruntime
+from onnxruntime import InferenceSession as Session
+from onnxruntime import SessionOptions
 
-Session = onnxruntime.InferenceSession
+__all__ = ["Session", "open_session"]
 
 
 def open_session(graph: bytes, threads: int = 1) -> Session:
-    options = onnxruntime.SessionOptions()
+    options = SessionOptions()
     options.intra_op_num_threads = threads
     options.log_severity_level = 3
     # Threads that spin between steps take the cores from the decoder.
     options.add_session_config_entry("session.force_spinning_stop", "1")
-    # Without this, int8 sums saturate on processors that lack VNNI, and a model's answers depend on the machine.
+    # Otherwise int8 sums saturate on processors that lack VNNI, and answers depend on the machine.
     options.add_session_config_entry("session.x64quantprecision", "1")
     return Session(graph, options, providers=["CPUExecutionProvider"])

@@ -42,7 +42,7 @@ class Tracker:
     def step(self, frame: NDArray[Any], time_s: float) -> Cue:
         """Take a frame (RGB uint8, height x width x 3, any size) or a row of features; give the latest cue.
 
-        Steps lie 1 / rate_hz apart from the first call's time, and each uses the newest frame at or before it.
+        Steps lie 1 / rate_hz apart from the first call's time. Each uses the newest frame not after it.
         """
         if not math.isfinite(time_s):
             raise SurgicueError(f"time_s is {time_s}; give the frame's time in seconds.")

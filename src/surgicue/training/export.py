@@ -57,7 +57,7 @@ def export_perception(network: Network) -> bytes:
 def export_workflow(network: Network) -> bytes:
     core = network.core.eval()
     observation, state = torch.zeros(1, 1, network.perception.width), core.initial_state(1)
-    growing = {}
+    growing: dict[str, Mapping[int, str]] = {}
     for name, value in state.items():
         if 0 in value.shape:
             axis = value.shape.index(0)

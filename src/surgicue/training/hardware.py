@@ -30,7 +30,7 @@ def mixed_precision() -> torch.autocast:
 
 
 def keep_freed_memory() -> None:
-    """glibc hands large tensors back to the kernel after every step, and faulting them in again halves the speed."""
+    """glibc gives large tensors back after every step, and faulting them in again halves the speed."""
     if platform.libc_ver()[0] == "glibc":
         libc = ctypes.CDLL(None)
         libc.mallopt(_M_TRIM_THRESHOLD, 1 << 30)

@@ -46,7 +46,7 @@ class Loop:
     ) -> None:
         """Each step descends on the sum of `losses()`, which come one at a time to bound memory.
 
-        `rate` scales the learning rate by the share done. `review` runs after every twentieth of the schedule.
+        `rate` scales the learning rate by the share done. `review` runs after every twentieth.
         """
         steps = math.ceil(steps)
         full_rates = [group["lr"] for group in optimiser.param_groups]

@@ -67,7 +67,7 @@ def int8_cost(
     recordings: Sequence[Recording],
     most_frames: int,
 ) -> float:
-    """The points of phase accuracy or of instrument mAP, whichever is more, that int8 loses before smoothing."""
+    """What int8 loses before smoothing, in points of phase accuracy or instrument mAP, whichever is more."""
     stride = -(-sum(len(each.rows) for each in recordings) // most_frames)
     targets = Targets.joined(
         [

@@ -17,41 +17,41 @@ class Recipe(BaseModel):
     # Perception
     encoder: str
     """A timm model, or `alexnet`."""
-    size: int = Field(224, ge=32, le=1024)
+    size: int = Field(default=224, ge=32, le=1024)
     """The side of the picture that the encoder sees."""
-    margin: int = Field(0, ge=0, le=256)
+    margin: int = Field(default=0, ge=0, le=256)
     """Frames are squashed to this much more than `size` on each edge, and cropped."""
-    train_size: int | None = Field(None, ge=32, le=1024)
+    train_size: int | None = Field(default=None, ge=32, le=1024)
     """A smaller side for training, where zoomed crops make things look larger anyway."""
     pooling: Literal["mean", "mean-max"] = "mean"
     augmentation: Literal["published", "strong"] = "published"
-    epochs: float = Field(25, gt=0)
-    batch: int = Field(32, ge=2, le=4096)
-    learning_rate: float = Field(5e-4, gt=0)
-    frozen_stages: int = Field(0, ge=0)
+    epochs: float = Field(default=25, gt=0)
+    batch: int = Field(default=32, ge=2, le=4096)
+    learning_rate: float = Field(default=5e-4, gt=0)
+    frozen_stages: int = Field(default=0, ge=0)
     """How many of the encoder's first stages keep their pretrained weights."""
-    drop_path: float = Field(0, ge=0, lt=1)
+    drop_path: float = Field(default=0, ge=0, lt=1)
     """Stochastic depth, for the encoders that have it."""
     int8: bool = True
     """Quantise the encoder, and keep the result if validation shows that it costs under one point."""
 
     # Workflow
     core: Literal["memory", "window", "ltcontext"]
-    hidden: int = Field(64, ge=2, le=16384)
-    dropout: float = Field(0.2, ge=0, lt=1)
-    workflow_epochs: float = Field(550, gt=0)
-    workflow_learning_rate: float = Field(5e-5, gt=0)
+    hidden: int = Field(default=64, ge=2, le=16384)
+    dropout: float = Field(default=0.2, ge=0, lt=1)
+    workflow_epochs: float = Field(default=550, gt=0)
+    workflow_learning_rate: float = Field(default=5e-5, gt=0)
 
     # The window core
     cell: Literal["gru", "lstm", "none"] = "gru"
-    window: int = Field(10, ge=1, le=256)
+    window: int = Field(default=10, ge=1, le=256)
 
     # The ltcontext core
-    stages: int = Field(1, ge=1, le=8)
-    layers: int = Field(8, ge=1, le=12)
-    beta: float = Field(4, ge=0)
+    stages: int = Field(default=1, ge=1, le=8)
+    layers: int = Field(default=8, ge=1, le=12)
+    beta: float = Field(default=4, ge=0)
     """The extra weight of the prediction window's first step. It falls to none at the window's end."""
-    mu: float = Field(0.5, ge=0)
+    mu: float = Field(default=0.5, ge=0)
     """The weight of the disregard window."""
     informed: bool = True
 

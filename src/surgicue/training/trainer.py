@@ -23,8 +23,8 @@ from surgicue.training.networks.memory_core import MemoryCore
 from surgicue.training.networks.network import Network
 from surgicue.training.networks.scrubnurse import ScrubNurseCore
 from surgicue.training.perception_plan import PerceptionPlan
-from surgicue.training.request import Request
 from surgicue.training.recordings import decode_cases
+from surgicue.training.request import Request
 from surgicue.training.stages.memory import fit_memory
 from surgicue.training.stages.scrubnurse import fit_scrubnurse
 from surgicue.video.source import FeatureSource

@@ -100,7 +100,6 @@ def open_track(path: Path) -> Iterator[Track]:
         container = av.open(
             f"file:{path.absolute()}",
             container_options={"protocol_whitelist": "file", "format_whitelist": _FORMATS},
-            metadata_errors="replace",
         )
     except (av.FFmpegError, EOFError) as error:
         raise SurgicueError(_why_unopened(path)) from error

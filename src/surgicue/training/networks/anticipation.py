@@ -61,7 +61,11 @@ class Handover(nn.Module):
         """The first fetch commits the arm, so the chance of being on time now is weighed against waiting."""
         chances, due = next_logits.softmax(-1), self.due(due_logits)
         now = due * chances.amax(-1)
-        return {"next": chances, "due": due, "fetch_score": now / (now + later_logits.sigmoid() + _WORTH_OF_STAYING)}
+        return {
+            "next": chances,
+            "due": due,
+            "fetch_score": now / (now + later_logits.sigmoid() + _WORTH_OF_STAYING),
+        }
 
     def forward(self, context: Tensor, belief: Tensor, held: Tensor) -> Outputs:
         next_logits = self.next_logits(self.which(context), self.prior(belief, held))

@@ -11,8 +11,8 @@ Outputs = dict[str, Tensor]
 class Core(nn.Module):
     """Maps (observations, state) to (outputs, state), where observations are (cases, steps, width).
 
-    Training passes whole cases and the exported graph one step. The outputs are `phases` and `phase`, and those
-    of `instruments`, `actions`, `next`, `due`, `fetch_score`, `seconds_until` and `remaining_s` that it has.
+    Training passes whole cases and the exported graph one step. The outputs are `phases`, `phase`, and those
+    it has of `instruments`, `actions`, `next`, `due`, `fetch_score`, `seconds_until` and `remaining_s`.
     """
 
     lanes = 1

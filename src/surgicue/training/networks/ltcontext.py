@@ -15,7 +15,7 @@ _MASKED = -1e4
 
 
 def _whole_spans(steps: Tensor) -> Tensor:
-    """(cases, steps, width) to (cases, spans, length, width), padded at the end. A short chunk is one span."""
+    """(cases, steps, width) to (cases, spans, length, width), end-padded. A short chunk is one span."""
     cases, count, width = map(int, steps.shape)
     length = min(count, SPAN)
     padded = functional.pad(steps, (0, 0, 0, -count % length)) if count % length else steps
@@ -64,8 +64,8 @@ class LocalAttention(Attention):
 class LongAttention(Attention):
     """Over the steps whose index is the same modulo 64: a lane.
 
-    The cache is (cases, lanes of this chunk, earlier steps, width). So a chunk is a whole case from its start,
-    or a single step with its own lane's cache.
+    The cache is (cases, lanes of this chunk, earlier steps, width). So a chunk is a whole case from its
+    start, or a single step with its own lane's cache.
     """
 
     def forward(self, steps: Tensor, cache: Tensor) -> tuple[Tensor, Tensor]:
@@ -118,7 +118,8 @@ class Stage(nn.Module):
     def forward(self, inputs: Tensor, state: State) -> tuple[Tensor, State]:
         if self.training:
             inputs = inputs * functional.dropout(torch.ones_like(inputs[:, :1]), _CHANNEL_DROPOUT)
-        steps, updated = self.project(inputs), {}
+        steps = self.project(inputs)
+        updated: dict[str, Tensor] = {}
         for block in self.blocks:
             steps, block_state = block(steps, state)
             updated |= block_state

@@ -32,7 +32,7 @@ def before(values: Tensor, start: Tensor) -> Tensor:
 
 
 class CaseMemory(nn.Module):
-    """For each phase and channel: running means, the steps seen in all, and the steps since it was last seen."""
+    """For each phase and channel: running means, the steps seen in all, and the steps since last seen."""
 
     blend: Tensor
 
@@ -115,7 +115,9 @@ class StationMemory(nn.Module):
         keep = torch.cat([away, 1 - came, same, same, one, same], -1)
         clocks = scan(keep, torch.cat([away, in_view, one, left, left, away], -1), state["clocks"])
         shifted, absent_for = clocks + 1, clocks[..., :1]
-        absence = torch.cat([away * (absent_for <= self.last_call), (absent_for == self.last_call).float()], -1)
+        absence = torch.cat(
+            [away * (absent_for <= self.last_call), (absent_for == self.last_call).float()], -1
+        )
         features = torch.cat([held, previous, (stays + 1).log(), shifted.log(), 1 / shifted, absence], -1)
         values = {"held": held, "previous": previous, "stays": stays, "in_view": in_view, "clocks": clocks}
         return features.flatten(2), held, absence, {name: last(value) for name, value in values.items()}

@@ -40,8 +40,8 @@ class Network(nn.Module):
             case "ltcontext":
                 if not layout.stations:
                     raise SurgicueError(
-                        f"The recipe {recipe.name} anticipates changes of instrument, and the training cases show "
-                        "none; add [procedure.stations], with station or instrument labels."
+                        f"The recipe {recipe.name} anticipates changes of instrument, and the training "
+                        "cases show none; add [procedure.stations], with station or instrument labels."
                     )
                 self.perception = Perception(encoder, layout, with_vector=True)
                 self.core = ScrubNurseCore(layout, recipe, self.perception.width)

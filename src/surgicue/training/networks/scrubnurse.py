@@ -58,7 +58,8 @@ class ScrubNurseCore(Core):
     def run_stages(self, observations: Tensor, state: State) -> tuple[list[StageLogits], State]:
         scores, phases = self.layout.width, self.layout.phases
         inputs = torch.cat([chances(observations[..., :scores], phases), observations[..., scores:]], -1)
-        results, updated = [], {}
+        results = []
+        updated: dict[str, Tensor] = {}
         for stage in self.stages:
             raw, stage_state = stage(inputs, state)
             updated |= stage_state

@@ -38,7 +38,7 @@ class CommitteeFitter:
         weights: Tensor,
         budget: Budget,
     ) -> None:
-        """Draw rows by `weights`, and keep the weights that did best on the cases each member was blind to."""
+        """Draw rows by `weights`, and keep what did best on the cases each member was blind to."""
         fold = self.pool.fold
         members = torch.arange(MEMBERS)[:, None]
         several_cases = len(fold[fold != VALIDATION].unique()) > 1

@@ -1,6 +1,7 @@
 """Fitting an encoder and a window core together, as SurgeonAssist-Net was."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 import torch
@@ -51,7 +52,7 @@ def fit_end_to_end(
             yield class_loss(logits, torch.from_numpy(phases[picked.numpy()])).sum()
 
     with hardware.training_on_device(network.train()):
-        groups = [
+        groups: list[dict[str, Any]] = [
             {"params": list(network.perception.parameters()), "lr": recipe.learning_rate / 10},
             {"params": list(core.parameters())},
         ]

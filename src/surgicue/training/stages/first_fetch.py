@@ -34,7 +34,9 @@ class FirstFetch:
         fetched_at = torch.where(fetch & self.scored, torch.arange(rows)[:, None], rows)
         first = fetched_at.flip(0).cummin(0).values.flip(0)
         inside = first.clamp(max=rows - 1)
-        return self._worth.gather(0, inside) * ((first < rows) & (self._change.gather(0, inside) == self._change))
+        return self._worth.gather(0, inside) * (
+            (first < rows) & (self._change.gather(0, inside) == self._change)
+        )
 
     def worth_of_waiting(self, fetch: Tensor) -> Tensor:
         return functional.pad((self.worth_from_here(fetch) * ~self._opens)[1:], (0, 0, 0, 1))

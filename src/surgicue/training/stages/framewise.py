@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 import torch
@@ -73,7 +74,7 @@ def fit_framewise(
         for norm in perception.encoder.freeze_first_stages(recipe.frozen_stages):
             norm.eval()
     with hardware.training_on_device(perception):
-        groups = [
+        groups: list[dict[str, Any]] = [
             {"params": [each for each in perception.encoder.parameters() if each.requires_grad]},
             {"params": list(perception.head.parameters()), "lr": _HEAD_RATE_FACTOR * recipe.learning_rate},
         ]

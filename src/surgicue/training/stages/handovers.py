@@ -34,7 +34,14 @@ def fit_handover(
     def fit_chance(name: str, committee: Committee, truth: Tensor, part: Budget) -> Tensor:
         truth = truth.where((window == Window.RESTING) | (window == Window.PREDICTION), torch.nan)
         weights = (truth.isfinite() * (1 + _ABSENCE_EMPHASIS * just_left)).sum(-1)
-        fitter.fit(name, committee, features, lambda logits, rows: presence_loss(logits, truth[rows]).sum(-1), weights, part)
+        fitter.fit(
+            name,
+            committee,
+            features,
+            lambda logits, rows: presence_loss(logits, truth[rows]).sum(-1),
+            weights,
+            part,
+        )
         return fitter.honest(committee, features, pool.fold)
 
     due = (window == Window.PREDICTION).float()
@@ -54,7 +61,9 @@ def fit_handover(
     return plain_fetch.best_threshold(outputs["fetch_score"])
 
 
-def _fit_which(handover: Handover, fitter: CommitteeFitter, context: Context, belief: Tensor, budget: Budget) -> Tensor:
+def _fit_which(
+    handover: Handover, fitter: CommitteeFitter, context: Context, belief: Tensor, budget: Budget
+) -> Tensor:
     """Returns calibrated logits for the pool, each from a model that was blind to its case."""
     pool, plain = fitter.pool, fitter.pool.plain_rows
     wanted, at_hand = pool.targets.next_instrument, pool.targets.window == Window.PREDICTION
@@ -76,7 +85,9 @@ def _fit_which(handover: Handover, fitter: CommitteeFitter, context: Context, be
     correction = fitter.honest(handover.which, context.features, pool.fold)
     used = at_hand[plain].any(-1).nonzero()[:, 0]
     asked = wanted[used].where(at_hand[used], -1)
-    _calibrate(handover.sharpness, lambda: class_loss(handover.next_logits(correction[used], prior[used]), asked))
+    _calibrate(
+        handover.sharpness, lambda: class_loss(handover.next_logits(correction[used], prior[used]), asked)
+    )
     return handover.next_logits(correction, prior)
 
 
@@ -85,7 +96,10 @@ def _table(handover: Handover, pool: Pool, belief: Tensor, held: Tensor, without
     stations, instruments = handover.shape
     counts = torch.zeros_like(handover.table)
     for station in range(stations):
-        at_hand, wanted = pool.targets.window[:, station] == Window.PREDICTION, pool.targets.next_instrument[:, station]
+        at_hand, wanted = (
+            pool.targets.window[:, station] == Window.PREDICTION,
+            pool.targets.next_instrument[:, station],
+        )
         goes_on = functional.pad(at_hand[1:] & (wanted.diff() == 0), (0, 1))
         closes = at_hand & ~goes_on & (pool.fold != without_fold) & (pool.fold != VALIDATION)
         incoming = functional.one_hot(wanted[closes], instruments).float()

@@ -28,7 +28,7 @@ _STEPS_AT_ONCE = 150_000
 
 @dataclass(frozen=True)
 class Pool:
-    """Sequences end to end. Each case's first is its plain one: as it happened, with real observations if any."""
+    """Sequences end to end. A case's plain one is as it happened, with its real observations if any."""
 
     scores: Tensor
     fresh: Tensor

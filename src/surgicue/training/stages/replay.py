@@ -22,7 +22,7 @@ _RUN = 40
 
 
 class Replay:
-    """A situation is a phase and the instruments in view. Donor frames of the same one are played in order."""
+    """A situation is a phase and the instruments in view. Its donor frames are played in order."""
 
     def __init__(self, layout: Layout, donors: Sequence[tuple[Tensor, Targets]], hold_steps: int) -> None:
         self._phases = layout.phases

@@ -25,15 +25,19 @@ def stretched(timeline: Timeline, rate_hz: float) -> Timeline:
         return [(start_s, end_s) for start_s, end_s in (times_s + shifts_s).clip(0).tolist()]
 
     def move(track: Track) -> Track:
-        spans = zip(track.intervals, moved([(each.start_s, each.end_s) for each in track.intervals]), strict=True)
-        intervals = (Interval(each.label, start_s, end_s) for each, (start_s, end_s) in spans if start_s < end_s)
+        spans = zip(
+            track.intervals, moved([(each.start_s, each.end_s) for each in track.intervals]), strict=True
+        )
+        intervals = (
+            Interval(each.label, start_s, end_s) for each, (start_s, end_s) in spans if start_s < end_s
+        )
         return Track(tuple(intervals), track.labelled and tuple(moved(track.labelled)))
 
     return Timeline({name: move(track) for name, track in timeline.tracks.items()})
 
 
 def rearranged(targets: Targets) -> Targets:
-    """The steps with one phase skipped or returned to, so that the model believes its eyes when that happens."""
+    """The steps with one phase skipped or returned to, so that the model believes its eyes if it happens."""
     _, lengths = targets.phase.unique_consecutive(return_counts=True)
     if len(lengths) < 3:
         return targets
