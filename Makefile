@@ -4,7 +4,7 @@ BIN := $(if $(filter Windows_NT,$(OS)),Scripts,bin)
 BASE := .venv-demo/$(BIN)
 DEV := .venv/$(BIN)
 
-.PHONY: demo test lint
+.PHONY: demo test lint bench demo-model
 
 # Follow a simulated operation, from the base install alone: no PyTorch.
 demo: .venv-demo/.installed
@@ -18,6 +18,24 @@ lint: .venv/.installed
 	$(DEV)/ruff format --check .
 	$(DEV)/mypy
 	$(DEV)/lint-imports
+
+bench: .venv/.installed
+	$(DEV)/surgicue bench $(ARGS)
+
+# The model must stay under 1 MB with its float weights, hence the tiny encoder and `hidden`.
+# src/surgicue/jobs/demo.py relies on the frame size and the seed given to `simulate`.
+DRAFT := build/demo-model
+demo-model: .venv/.installed
+	rm -rf $(DRAFT)
+	mkdir -p $(DRAFT)
+	$(DEV)/surgicue simulate $(DRAFT)/cases --train 24 --val 8 --test 0 --seed 1000 --fps 1 --size 192 144
+	$(DEV)/python scripts/seeded_weights.py test_efficientnet $(DRAFT)/start.safetensors
+	$(DEV)/surgicue train $(DRAFT)/cases/dataset.toml -o $(DRAFT)/demo.surgicue \
+		--encoder test_efficientnet --weights $(DRAFT)/start.safetensors \
+		--set size=96 --set frozen_stages=0 --set drop_path=0 --set epochs=14 --set learning_rate=4e-3 \
+		--set hidden=3 --set workflow_epochs=2
+	@test $$(wc -c < $(DRAFT)/demo.surgicue) -lt 1000000 || { echo "$(DRAFT)/demo.surgicue is over 1 MB." >&2; exit 1; }
+	cp $(DRAFT)/demo.surgicue src/surgicue/jobs/demo.surgicue
 
 .venv-demo/.installed: pyproject.toml | .venv-demo/pyvenv.cfg
 	$(BASE)/python -m pip install --quiet -e .

@@ -10,7 +10,7 @@ from typing import Annotated, Any
 
 import typer
 
-from surgicue.cli import check, crossval, evaluate, info, run, score, simulate, train
+from surgicue.cli import check, crossval, demo, evaluate, info, run, score, simulate, train
 from surgicue.domain.errors import SurgicueError
 
 _USER_MISTAKE = 2
@@ -49,6 +49,7 @@ def _without_tracebacks(command: Callable[..., None]) -> Callable[..., None]:
 
 
 for _command in (
+    demo.demo,
     check.check,
     train.train,
     evaluate.evaluate,
