@@ -12,6 +12,4 @@ def open_session(graph: bytes, threads: int = 1) -> Session:
     options.log_severity_level = 3
     # Threads that spin between steps take the cores from the decoder.
     options.add_session_config_entry("session.force_spinning_stop", "1")
-    # Otherwise int8 sums saturate on processors that lack VNNI, and answers depend on the machine.
-    options.add_session_config_entry("session.x64quantprecision", "1")
     return Session(graph, options, providers=["CPUExecutionProvider"])

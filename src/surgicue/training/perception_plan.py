@@ -13,10 +13,11 @@ from torch import Tensor
 from surgicue.runtime.sessions import open_session
 from surgicue.training.budget import Budget
 from surgicue.training.export import blank_input, export_perception
+from surgicue.training.int8.cost import MAX_COST_POINTS, int8_cost
+from surgicue.training.int8.quantise import CALIBRATION_FRAMES, quantise
 from surgicue.training.loop import Loop
 from surgicue.training.networks.encoders import FeatureEncoder
 from surgicue.training.networks.network import Network
-from surgicue.training.quantise import CALIBRATION_FRAMES, MAX_COST_POINTS, int8_cost, quantise
 from surgicue.training.recordings import Recording, Store
 from surgicue.training.stages.end_to_end import fit_end_to_end
 from surgicue.training.stages.framewise import fit_framewise, observe

@@ -9,8 +9,6 @@ from surgicue.training.networks.core import Outputs
 from surgicue.training.recipes import Recipe
 
 _IMPOSSIBLE = -1e4
-# A fetch with almost no chance of being right is worse than none, even when waiting promises nothing.
-_WORTH_OF_STAYING = 0.1
 
 
 def station_bias(layout: Layout) -> Tensor:
@@ -31,17 +29,19 @@ class Handover(nn.Module):
     sharpness: Tensor
     due_line: Tensor
     """The slope and offset that calibrate the logit of `due`."""
+    patience: Tensor
+    """The power to which `due` is raised while a later step could still be on time."""
 
     def __init__(self, layout: Layout, inputs: int, recipe: Recipe) -> None:
         super().__init__()
         self.shape = stations, instruments = len(layout.stations), len(layout.procedure.instruments)
         self.which = Committee(inputs, recipe.hidden, stations * instruments, recipe.dropout)
         self.when = Committee(inputs, recipe.hidden, stations, recipe.dropout / 4)
-        self.later = Committee(inputs, recipe.hidden, stations, recipe.dropout / 4)
         self.register_buffer("table", torch.zeros(layout.phases, stations, instruments, instruments))
         self.register_buffer("bias", station_bias(layout), persistent=False)
         self.register_buffer("sharpness", torch.tensor(1.0))
         self.register_buffer("due_line", torch.tensor([1.0, 0.0]))
+        self.register_buffer("patience", torch.tensor(4.0))
 
     def prior(self, belief: Tensor, held: Tensor) -> Tensor:
         """The table's logits for (..., phases) and (..., stations, instruments)."""
@@ -54,19 +54,13 @@ class Handover(nn.Module):
             + self.bias
         )
 
-    def due(self, logits: Tensor) -> Tensor:
-        return (logits * self.due_line[0] + self.due_line[1]).sigmoid()
+    def decide(self, next_logits: Tensor, due_logits: Tensor, last_call: Tensor) -> Outputs:
+        """At the last call, the score is the chance of being on time. Before it, doubt is a reason to wait."""
+        chances = next_logits.softmax(-1)
+        due = (due_logits * self.due_line[0] + self.due_line[1]).sigmoid()
+        urgency = due ** (last_call + (1 - last_call) * self.patience)
+        return {"next": chances, "due": due, "fetch_score": urgency * chances.amax(-1)}
 
-    def decide(self, next_logits: Tensor, due_logits: Tensor, later_logits: Tensor) -> Outputs:
-        """The first fetch commits the arm, so the chance of being on time now is weighed against waiting."""
-        chances, due = next_logits.softmax(-1), self.due(due_logits)
-        now = due * chances.amax(-1)
-        return {
-            "next": chances,
-            "due": due,
-            "fetch_score": now / (now + later_logits.sigmoid() + _WORTH_OF_STAYING),
-        }
-
-    def forward(self, context: Tensor, belief: Tensor, held: Tensor) -> Outputs:
+    def forward(self, context: Tensor, belief: Tensor, held: Tensor, last_call: Tensor) -> Outputs:
         next_logits = self.next_logits(self.which(context), self.prior(belief, held))
-        return self.decide(next_logits, self.when(context), self.later(context))
+        return self.decide(next_logits, self.when(context), last_call)

@@ -94,5 +94,5 @@ class MemoryCore(Core):
         if self.remaining:
             outputs["remaining_s"] = self.remaining_s(self.remaining(context.features))
         if self.handover:
-            outputs |= self.handover(context.features, belief, context.held)
+            outputs |= self.handover(context.features, belief, context.held, context.absence[..., 1])
         return outputs, {**memory_state, **filter_state, **context_state}

@@ -13,7 +13,7 @@ from surgicue.training.loop import Loop
 from surgicue.training.networks.committee import MEMBERS, Committee
 from surgicue.training.recipes import Recipe
 from surgicue.training.sampling import sampler
-from surgicue.training.stages.pool import VALIDATION, Pool
+from surgicue.training.stages.pool import Pool
 
 RowLoss = Callable[[Tensor, Tensor], Tensor]
 """From outputs (members, rows, width) and the pool's row numbers to a loss (members, rows)."""
@@ -41,15 +41,15 @@ class CommitteeFitter:
         """Draw rows by `weights`, and keep what did best on the cases each member was blind to."""
         fold = self.pool.fold
         members = torch.arange(MEMBERS)[:, None]
-        several_cases = len(fold[fold != VALIDATION].unique()) > 1
+        several_cases = len(fold.unique()) > 1
         self.loop.reseed(name)
-        draw_training = sampler(weights * (fold != VALIDATION))
-        committee.measure(features[draw_training(_REVIEW_ROWS)])
-        reviewed = sampler(weights)(_REVIEW_ROWS)
+        draw = sampler(weights)
+        reviewed = draw(_REVIEW_ROWS)
+        committee.measure(features[reviewed])
         best = (np.inf, copy.deepcopy(committee.state_dict()))
 
         def losses() -> Iterator[Tensor]:
-            rows = draw_training(_BATCH)
+            rows = draw(_BATCH)
             sighted = (fold[rows] != members) | (not several_cases)
             yield (loss(committee.members(features[rows]), rows) * sighted).mean()
 
@@ -72,11 +72,9 @@ class CommitteeFitter:
 
     @staticmethod
     def honest(committee: Committee, features: Tensor, fold: Tensor) -> Tensor:
-        """Each row's output from the members that were blind to its case."""
+        """Each row's output from the member that was blind to its case."""
         parts = []
         with torch.no_grad():
             for rows, folds in zip(features.split(4096), fold.split(4096), strict=True):
-                outputs = committee.eval().members(rows)
-                own = outputs[folds, torch.arange(len(rows))]
-                parts.append(torch.where(folds[:, None] == VALIDATION, outputs.mean(0), own))
+                parts.append(committee.eval().members(rows)[folds, torch.arange(len(rows))])
         return torch.cat(parts)

@@ -18,7 +18,7 @@ from surgicue.training.recordings import Recording
 from surgicue.training.stages.committees import CommitteeFitter
 from surgicue.training.stages.handovers import fit_handover
 from surgicue.training.stages.phases import fit_phases
-from surgicue.training.stages.pool import VALIDATION, build_pool
+from surgicue.training.stages.pool import build_pool
 from surgicue.training.targets import HORIZON_S
 
 _POOL_STEPS = 600_000
@@ -41,9 +41,7 @@ def fit_memory(
     with loop.progress.task("Replaying the labelled cases"):
         loop.reseed("pool")
         pool = build_pool(layout, cases, honest, min(_POOL_STEPS, budget.left_s * _POOL_STEPS_A_SECOND))
-        usual_steps = float(
-            np.median([len(each) for each in pool.fold.split(pool.lengths) if each[0] != VALIDATION])
-        )
+        usual_steps = float(np.median(pool.lengths))
         core.memory.measure(usual_steps)
         core.usual_s.fill_(usual_steps / layout.procedure.rate_hz)
         seen = chances(pool.scores, layout.phases)

@@ -8,7 +8,7 @@ from surgicue.training.losses import class_loss
 from surgicue.training.networks.memory_core import MemoryCore
 from surgicue.training.networks.phase_filter import PhaseFilter
 from surgicue.training.stages.committees import CommitteeFitter
-from surgicue.training.stages.pool import VALIDATION, Pool
+from surgicue.training.stages.pool import Pool
 
 _POWERS = (0.05, 0.1, 0.2, 0.4, 1.0)
 _MARGINS = (0.0, 0.2, 0.4, 0.6, 0.8)
@@ -20,7 +20,7 @@ def fit_phases(core: MemoryCore, fitter: CommitteeFitter, remembered: Tensor, bu
     """Returns the filter's belief at each row of the pool."""
     pool, phase = fitter.pool, fitter.pool.targets.phase
     plain = pool.plain_part()
-    core.filter.measure(plain.targets.phase.where(plain.fold != VALIDATION, -1).split(plain.lengths))
+    core.filter.measure(plain.targets.phase.split(plain.lengths))
     # Short phases count for more than their length, or the long ones swallow them.
     weights = (phase >= 0) * phase[phase >= 0].bincount(minlength=core.layout.phases).clamp(min=1)[
         phase

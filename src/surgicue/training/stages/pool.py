@@ -18,9 +18,6 @@ from surgicue.training.stages.replay import Replay
 from surgicue.training.stages.variations import rearranged, stretched
 from surgicue.training.targets import Targets, sample_targets
 
-VALIDATION = -1
-"""The fold of a case that no member of a committee trains on."""
-
 _MOST_VARIATIONS = 30
 _REARRANGED_SHARE = 0.15
 _STEPS_AT_ONCE = 150_000
@@ -89,9 +86,8 @@ def build_pool(
     cases = [
         case for case in cases if PHASE in case.timeline.tracks and case.timeline.tracks[PHASE].intervals
     ]
-    training = [case for case in cases if case.split == "train"]
-    places = torch.randperm(len(training)).tolist()
-    folds = {case.id: place % MEMBERS for case, place in zip(training, places, strict=True)}
+    places = torch.randperm(len(cases)).tolist()
+    folds = {case.id: place % MEMBERS for case, place in zip(cases, places, strict=True)}
 
     def replayed(case: Case, varied: bool) -> tuple[Tensor, Tensor, Targets]:
         timeline = stretched(case.timeline, rate_hz) if varied else case.timeline
@@ -122,11 +118,9 @@ def build_pool(
     plain_count = len(sequences)
     variations = min(int(most_steps / sum(len(made[0]) for _, made in sequences)) - 1, _MOST_VARIATIONS)
     sequences += [
-        (case, made) for _ in range(variations) for case in training if len((made := replayed(case, True))[0])
+        (case, made) for _ in range(variations) for case in cases if len((made := replayed(case, True))[0])
     ]
     scores, fresh, targets = zip(*(made for _, made in sequences), strict=True)
     lengths = [len(each) for each in scores]
-    fold = torch.tensor([folds.get(case.id, VALIDATION) for case, _ in sequences]).repeat_interleave(
-        torch.tensor(lengths)
-    )
+    fold = torch.tensor([folds[case.id] for case, _ in sequences]).repeat_interleave(torch.tensor(lengths))
     return Pool(torch.cat(scores), torch.cat(fresh), Targets.joined(targets), fold, lengths, plain_count)

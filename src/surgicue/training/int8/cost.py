@@ -1,15 +1,9 @@
-"""An int8 encoder, and what it costs."""
+"""What int8 loses on validation cases."""
 
-import logging
-import tempfile
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
-import onnx
 import torch
-from numpy.typing import NDArray
-from onnxruntime import quantization
 
 from surgicue.domain.timeline import INSTRUMENT
 from surgicue.metrics.presence import average_precision
@@ -19,44 +13,7 @@ from surgicue.training.networks.window import WindowCore
 from surgicue.training.recordings import Recording, Store
 from surgicue.training.targets import Targets, sample_targets
 
-CALIBRATION_FRAMES = 96
 MAX_COST_POINTS = 1.0
-
-
-class _Frames(quantization.CalibrationDataReader):  # type: ignore[misc]
-    def __init__(self, frames: NDArray[np.uint8]) -> None:
-        self._feeds = ({"input": frame[None]} for frame in frames)
-
-    def get_next(self) -> dict[str, NDArray[np.uint8]] | None:
-        return next(self._feeds, None)
-
-
-def quantise(perception: bytes, frames: NDArray[np.uint8]) -> bytes:
-    """The backbone in int8, with ranges measured on `frames`. Normalisation and the head stay in float."""
-    with tempfile.TemporaryDirectory() as folder:
-        folded, result = Path(folder, "folded.onnx"), Path(folder, "int8.onnx")
-        quantization.quant_pre_process(onnx.load_from_string(perception), folded, skip_symbolic_shape=True)
-        nodes = onnx.load(folded).graph.node
-        products = [index for index, node in enumerate(nodes) if node.op_type in ("Conv", "MatMul")]
-        # An activation that follows the last convolution is fused into it.
-        backbone = nodes[products[0] : products[-1] + 2]
-        # The quantiser gives advice through the root logger.
-        logging.disable(logging.WARNING)
-        try:
-            quantization.quantize_static(
-                folded,
-                result,
-                _Frames(frames),
-                per_channel=True,
-                activation_type=quantization.QuantType.QUInt8,
-                weight_type=quantization.QuantType.QInt8,
-                nodes_to_quantize=[node.name for node in backbone],
-                # The mean of each frame's extremes ignores the rare outlier that would coarsen every value.
-                extra_options={"CalibMovingAverage": True},
-            )
-        finally:
-            logging.disable(logging.NOTSET)
-        return result.read_bytes()
 
 
 def int8_cost(
