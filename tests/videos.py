@@ -49,10 +49,10 @@ def write(
     stamps = range(len(frames)) if times_s is None else [round(time_s * 1000) for time_s in times_s]
     with av.open(f"file:{path}", "w", format=format, container_options=container_options or {}) as container:
         stream = container.add_stream(codec, rate=fps, options=options or {})
-        stream.height, stream.width = frames[0].shape[:2]
-        stream.pix_fmt = pix_fmt
-        stream.codec_context.time_base = tick_s
-        stream.codec_context.thread_count = 1
+        stream.cctx.height, stream.cctx.width = frames[0].shape[:2]
+        stream.cctx.pix_fmt = pix_fmt
+        stream.cctx.time_base = tick_s
+        stream.cctx.thread_count = 1
         if prepare:
             prepare(stream)
         sound = container.add_stream("aac", rate=8000, layout="mono") if audio_s else None
@@ -60,8 +60,8 @@ def write(
         for stamp, pixels in zip(stamps, frames, strict=True):
             frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(pixels), format="rgb24").reformat(
                 format=pix_fmt,
-                dst_colorspace={1: "ITU709", 9: "BT2020"}.get(stream.codec_context.colorspace, "ITU601"),
-                dst_color_range="JPEG" if stream.codec_context.color_range == 2 or "j" in pix_fmt else "MPEG",
+                dst_colorspace={1: "ITU709", 9: "BT2020"}.get(stream.cctx.colorspace, "ITU601"),
+                dst_color_range="JPEG" if stream.cctx.color_range == 2 or "j" in pix_fmt else "MPEG",
             )
             frame.pts, frame.time_base = stamp, tick_s
             packets += stream.encode(frame)
@@ -74,7 +74,7 @@ def write(
 
 
 def write_silence(container, stream, seconds):
-    samples = np.zeros((1, round(seconds * stream.rate)), np.float32)
+    samples = np.zeros((1, round(seconds * stream.cctx.rate)), np.float32)
     frame = av.AudioFrame.from_ndarray(samples, format="fltp", layout="mono")
-    frame.sample_rate, frame.pts = stream.rate, 0
+    frame.sample_rate, frame.pts = stream.cctx.rate, 0
     container.mux(stream.encode(frame) + stream.encode())

@@ -147,7 +147,7 @@ def test_picture_is_upright_before_it_is_cropped(tmp_path, turns, mirrored):
 @pytest.mark.parametrize("matrix", [1, 6, 9])
 def test_colours_follow_the_tags(tmp_path, matrix, colour_range, pix_fmt):
     def tag(stream):
-        stream.codec_context.colorspace, stream.codec_context.color_range = matrix, colour_range
+        stream.cctx.colorspace, stream.cctx.color_range = matrix, colour_range
 
     red = np.full((48, 80, 3), (220, 30, 50), np.uint8)
     path = videos.write(tmp_path / "red.mp4", [red], pix_fmt=pix_fmt, options={"qp": "0"}, prepare=tag)

@@ -85,3 +85,15 @@ def test_name_is_only_ever_a_local_file(tmp_path, monkeypatch, name):
 def test_import_leaves_the_slow_libraries_alone():
     code = "import sys, surgicue.video.source; assert not {'av', 'PIL'} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+@pytest.mark.parametrize("suffix", [".mp4", ".mkv", ".avi"])
+def test_metadata_that_is_not_utf8_is_no_obstacle(tmp_path, suffix):
+    def name(stream):
+        stream.container.metadata["title"] = "M?ller"
+        stream.metadata.update(title="M?ller", handler_name="M?ller")
+
+    path = videos.write(tmp_path / f"case{suffix}", 50, codec="mpeg4", prepare=name)
+    assert path.read_bytes().count(b"M?ller") >= 2
+    path.write_bytes(path.read_bytes().replace(b"M?ller", "Müller".encode("latin-1")))
+    assert [videos.number_of(frame.data) for frame in open_source(path).frames(1)] == [0, 25]

@@ -21,10 +21,10 @@ def write_video(operation: SimulatedOperation, path: Path, fps: int) -> None:
         container.metadata["comment"] = "Simulated operation"
         stream = container.add_stream("libx264", fps, _X264_OPTIONS)
         assert isinstance(stream, av.VideoStream)
-        stream.width, stream.height = operation.size
-        stream.pix_fmt = "yuv420p"
+        stream.cctx.width, stream.cctx.height = operation.size
+        stream.cctx.pix_fmt = "yuv420p"
         # With one thread, the bytes do not depend on how many cores there are.
-        stream.codec_context.thread_count = 1
+        stream.cctx.thread_count = 1
         for number, frame in enumerate(operation.frames(fps)):
             picture = av.VideoFrame.from_ndarray(frame.data, format="rgb24")
             picture = picture.reformat(format="yuv420p", dst_colorspace=Colorspace.ITU601)

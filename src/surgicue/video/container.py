@@ -33,13 +33,14 @@ class Track:
 
     def __init__(self, path: Path, container: InputContainer, layout: Layout) -> None:
         footage = [each for each in container.streams.video if not each.disposition & _NOT_FOOTAGE]
+        if not footage and container.streams.audio:
+            raise SurgicueError(f"{path} holds sound but no video; give the recording itself.")
         if not footage:
-            held = "sound but no video" if container.streams.audio else "no video"
-            raise SurgicueError(f"{path} holds {held}; give the recording itself.")
+            raise SurgicueError(f"{path} holds no video, or is cut short; give the whole recording.")
         self.stream = max(footage, key=lambda each: bool(each.disposition & Disposition.default))
-        if self.stream.codec_context is None or self.stream.time_base is None:
+        if self.stream.cctx is None or self.stream.time_base is None:
             raise SurgicueError(f"{path} uses a codec that cannot be decoded; convert it to H.264.")
-        self.decoder = self.stream.codec_context
+        self.decoder = self.stream.cctx
         self.tick_s = Fraction(self.stream.time_base.numerator, self.stream.time_base.denominator)
         self.format_name = container.format.name
         self._container = container

@@ -16,6 +16,7 @@ _FIX = "save a (steps, width) array of numbers with numpy.save"
 
 class FeatureSource(NumberedSource):
     kind: Literal["features"] = "features"
+    crop = None
 
     def __init__(self, path: Path, rate_hz: float | None) -> None:
         steps, width = _mapped(path).shape

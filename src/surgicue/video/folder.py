@@ -26,7 +26,7 @@ class FolderSource(NumberedSource):
         stride = min((later - earlier for earlier, later in pairwise(numbers)), default=1)
         super().__init__(path, numbers, numbers[-1] + stride, fps)
         self._files = [by_number[number] for number in numbers]
-        self._crop = crop
+        self.crop = crop
         if crop is not None:
             self._picture(0)
 
@@ -39,7 +39,7 @@ class FolderSource(NumberedSource):
 
     def _picture(self, position: int) -> Pixels:
         file = self._files[position]
-        return cropped(read_picture(file), self._crop, file, self._span(position)[0])
+        return cropped(read_picture(file), self.crop, file, self._span(position)[0])
 
 
 def _numbered_pictures(folder: Path) -> dict[int, Path]:

@@ -30,6 +30,7 @@ class VideoSource:
         elif threads < 1:
             raise SurgicueError(f"threads is {threads}; give 1 or more.")
         self.paths = paths
+        self.crop = crop
         self._parts = [Part(path, crop, threads) for path in paths]
 
     def frames(self, rate_hz: float) -> Iterator[Frame]:

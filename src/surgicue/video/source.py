@@ -23,6 +23,9 @@ class Source(Protocol):
     @property
     def paths(self) -> tuple[Path, ...]: ...
 
+    @property
+    def crop(self) -> Crop | None: ...
+
     def frames(self, rate_hz: float) -> Iterator[Frame]:
         """The frames that serve a step at this rate, in order. Damage raises after the good frames."""
 
