@@ -1,11 +1,11 @@
 """What `surgicue check` found, as tables."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 
-from rich import box
 from rich.console import RenderableType
-from rich.table import Column, Table
+from rich.table import Table
 
+from surgicue.cli.tables import make_table
 from surgicue.datasets.summary import Holdings
 from surgicue.domain.timeline import ACTION, INSTRUMENT, PHASE
 from surgicue.jobs.check import CheckReport
@@ -40,16 +40,10 @@ def check_tables(report: CheckReport) -> Iterator[RenderableType]:
         yield _by_split("Changes at station", changes)
 
 
-def _table(texts: Sequence[str], numbers: Sequence[str]) -> Table:
-    columns = [Column(each, overflow="fold") for each in texts]
-    columns += [Column(each, justify="right", no_wrap=True) for each in numbers]
-    return Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-
-
 def _cases(report: CheckReport) -> Table:
-    table = _table(["Case", "Split", "Kind"], ["Length", "Frames", "Phase", "Instr.", "Action", "Changes"])
-    for case in report.cases:
-        table.add_row(case.id, case.split, case.kind, *_figures(case))
+    header = ("Case", "Split", "Kind", "Length", "Frames", "Phase", "Instr.", "Action", "Changes")
+    rows = [(case.id, case.split, case.kind, *_figures(case)) for case in report.cases]
+    table = make_table(header, rows, names=3)
     table.add_section()
     for split, each in report.splits.items():
         table.add_row(f"{each.cases} case{'s' * (each.cases != 1)}", split, "", *_figures(each), style="bold")
@@ -69,10 +63,9 @@ def _figures(held: Holdings) -> list[str]:
 
 
 def _by_split(title: str, cells: Mapping[str, Mapping[str, str]]) -> Table:
-    table = _table([title], list(cells))
-    for name in dict.fromkeys(name for column in cells.values() for name in column):
-        table.add_row(name, *(column.get(name, _NOTHING) for column in cells.values()))
-    return table
+    names = dict.fromkeys(name for column in cells.values() for name in column)
+    rows = [(name, *(column.get(name, _NOTHING) for column in cells.values())) for name in names]
+    return make_table((title, *cells), rows)
 
 
 def _changes(count: int, inferred: bool) -> str:

@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from surgicue.cli import options
+
 
 def score(
     truth: Annotated[
@@ -17,15 +19,10 @@ def score(
         Path | None,
         typer.Option(metavar="FILE", help="Gives the procedure, the rates and the cases for baselines."),
     ] = None,
-    relaxed: Annotated[
-        bool, typer.Option("--relaxed", help="Forgive phase boundaries as the Cholec80 script does.")
-    ] = False,
-    pooled: Annotated[bool, typer.Option("--pooled", help="Score the phases of all cases as one.")] = False,
-    timed: Annotated[
-        list[str] | None,
-        typer.Option(metavar="NAME", help="Average time to use over this instrument. Repeat for several."),
-    ] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print every figure as JSON.")] = False,
+    relaxed: options.Relaxed = False,
+    pooled: options.Pooled = False,
+    timed: options.Timed = None,
+    as_json: options.AsJson = False,
 ) -> None:
     """Score predictions against labels: two files, or two folders paired by case name.
 

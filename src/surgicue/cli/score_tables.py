@@ -4,14 +4,12 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from rich import box
 from rich.table import Table
-from rich.text import Text
 
 from surgicue.cli.console import messages, results
+from surgicue.cli.tables import Row, make_table, plain
 
 Scores = Mapping[str, Any]
-Row = Sequence[str]
 
 _PHASE_ROWS = {
     "accuracy": "Accuracy, %",
@@ -47,7 +45,7 @@ def print_scores(scores: dict[str, Any], as_json: bool) -> None:
     else:
         _print_tables(scores)
     for note in _notes(scores):
-        messages.print(_plain(note), soft_wrap=True)
+        messages.print(plain(note), soft_wrap=True)
 
 
 def _print_tables(scores: Scores) -> None:
@@ -61,7 +59,7 @@ def _print_tables(scores: Scores) -> None:
             results.print(table)
     results.print()
     for footnote in _footnotes(scores):
-        results.print(_plain(footnote))
+        results.print(plain(footnote))
 
 
 def _notes(scores: Scores) -> Iterator[str]:
@@ -127,7 +125,7 @@ def _headline_table(groups: Sequence[Sequence[Row]]) -> Table:
     rows = [("", "Score", "95 % interval", "Baseline"), *(row for group in groups for row in group)]
     filled = [column for column in zip(*rows, strict=True) if any(column[1:])]
     header, *body = list(zip(*filled, strict=True)) or [()]
-    table = _table(header, body)
+    table = make_table(header, body)
     for row, cells in zip(table.rows, body, strict=True):
         row.style = None if cells[0].startswith(" ") else "bold"
     return table
@@ -140,18 +138,18 @@ def _detail_tables(scores: Scores) -> Iterator[Table]:
         if section := scores.get(name):
             found = {label: value for label, value in section["AP"].items() if value is not None}
             if len(found) <= _MOST_LABELS:
-                yield _table((title, "AP"), [(label, _figure(value)) for label, value in found.items()])
+                yield make_table((title, "AP"), [(label, _figure(value)) for label, value in found.items()])
     stations = scores.get("handovers", {}).get("stations", {})
     if len(stations) > 1:
         header = ("Station", "Changes", *(label.removesuffix(", %") for label in _HANDOVER_ROWS.values()))
-        yield _table(header, _rows(stations, ("count", *_HANDOVER_ROWS)))
+        yield make_table(header, _rows(stations, ("count", *_HANDOVER_ROWS)))
     for station, section in stations.items():
         if section["count"] and len(section["confusion"]["labels"]) <= _WIDEST_CONFUSION:
             yield _fetch_table(station, section["confusion"])
     if horizons := scores.get("time_to_use"):
         names = ("wMAE", "inMAE", "outMAE", "eMAE")
         by_horizon = {f"within {minutes} min": section for minutes, section in horizons.items()}
-        yield _table(("Time to use", *names), _rows(by_horizon, names, digits=2))
+        yield make_table(("Time to use", *names), _rows(by_horizon, names, digits=2))
     if len(scores["cases"]) > 1:
         yield _case_table(scores["cases"])
 
@@ -166,7 +164,7 @@ def _phase_table(section: Scores) -> Table:
         figures = (_figure(section["per_phase"][label][each]) for each in ("precision", "recall", "jaccard"))
         mistake = f"{name} ({100 * count / sum(counts):.0f} %)" if count else ""
         rows.append((f"{index + 1} {label}", *figures, mistake))
-    return _table(("Phase", "Precision", "Recall", "Jaccard", "Most taken for"), rows)
+    return make_table(("Phase", "Precision", "Recall", "Jaccard", "Most taken for"), rows)
 
 
 def _fetch_table(station: str, confusion: Scores) -> Table:
@@ -183,7 +181,9 @@ def _fetch_table(station: str, confusion: Scores) -> Table:
             zip(labels, confusion["sequence"], confusion["resting"], strict=True), start=1
         )
     ]
-    table = _table((f"Needed: {station}", *(str(index + 1) for index in range(len(labels))), "none"), rows)
+    table = make_table(
+        (f"Needed: {station}", *(str(index + 1) for index in range(len(labels))), "none"), rows
+    )
     table.title = "Fetched (of which too soon)"
     return table
 
@@ -191,32 +191,18 @@ def _fetch_table(station: str, confusion: Scores) -> Table:
 def _case_table(cases: Scores) -> Table:
     names = [name for name in _CASE_COLUMNS if any(case.get(name) is not None for case in cases.values())]
     if not names:
-        return _table((), ())
+        return make_table((), ())
     title = "Case"
     if len(cases) > _MOST_CASES:
         ranked = sorted(
             (case[names[0]], case_id) for case_id, case in cases.items() if case[names[0]] is not None
         )
         title, cases = "Weakest cases", {case_id: cases[case_id] for _, case_id in ranked[:3]}
-    return _table((title, *(_CASE_COLUMNS[name] for name in names)), _rows(cases, names))
+    return make_table((title, *(_CASE_COLUMNS[name] for name in names)), _rows(cases, names))
 
 
 def _rows(sections: Scores, names: Sequence[str], digits: int = 1) -> list[Row]:
     return [(label, *(_figure(each[name], digits) for name in names)) for label, each in sections.items()]
-
-
-def _table(header: Row, rows: Sequence[Row]) -> Table:
-    table = Table(
-        box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, title_justify="left", padding=(0, 0, 0, 1)
-    )
-    for position, title in enumerate(header):
-        # A long name folds, so that it never squeezes a figure out.
-        table.add_column(
-            _plain(title), justify="right" if position else "left", no_wrap=position > 0, overflow="fold"
-        )
-    for row in rows:
-        table.add_row(*map(_plain, row))
-    return table
 
 
 def _figure(value: float | None, digits: int = 1) -> str:
@@ -227,8 +213,3 @@ def _figure(value: float | None, digits: int = 1) -> str:
 
 def _counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def _plain(text: str) -> Text:
-    """Names come from users' files, so they must not steer the terminal."""
-    return Text("".join(each if each.isprintable() else repr(each)[1:-1] for each in text))
