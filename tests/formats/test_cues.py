@@ -1,3 +1,4 @@
+import json
 import subprocess
 import sys
 
@@ -160,3 +161,24 @@ with cue_writer(pathlib.Path(sys.argv[1]), 1) as write:
     result = subprocess.run([sys.executable, "-c", script, path], capture_output=True)
     assert b"check that the disk has room" in result.stderr
     assert len(phases(path)) > 5
+
+
+def test_lines_drop_the_noise_of_float32():
+    noisy = [float(np.float32(each)) for each in (0.97, 0.81, 1.2345678e-9, 0.9999991, 14.123456)]
+    following = {"a": NextInstrument("Hook", noisy[1], True, noisy[2])}
+    cue = Cue(1 / 3, "Cutting", noisy[0], {"Hook": noisy[3]}, None, following, {"Hook": noisy[4]}, noisy[4])
+    assert json.loads(cue_line(cue)) == {
+        "time_s": 1 / 3,
+        "phase": "Cutting",
+        "phase_confidence": 0.97,
+        "instruments": {"Hook": 0.99999911},
+        "next": {"a": {"instrument": "Hook", "confidence": 0.81, "fetch": True, "due": 1.2346e-9}},
+        "seconds_until": {"Hook": 14.12},
+        "remaining_s": 14.12,
+    }
+
+
+def test_lines_keep_the_order_of_chances_that_crowd_at_both_ends():
+    chances = np.unique((1 / (1 + np.exp(-np.arange(-40, 20, 0.01)))).astype(np.float32)).tolist()
+    written = [json.loads(cue_line(Cue(0, "Cutting", each)))["phase_confidence"] for each in chances]
+    assert (np.diff(written) > 0).all() and written[0] > 0 and written[-1] == 1

@@ -1,7 +1,7 @@
 """Cues as JSON lines."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
@@ -14,11 +14,32 @@ from surgicue.formats.text import located, read_text
 from surgicue.formats.vocabulary import Vocabulary
 
 MAX_CUES_MB = 256
+_SIGNIFICANT_DIGITS = 5
+# Enough to tell any two float32 values between one half and one apart.
+_DECIMALS_NEAR_ONE = 8
 
 
 def cue_line(cue: Cue) -> str:
     """One line, without its ending. It is all ASCII, so a cut never falls inside a character."""
-    return json.dumps(cue.to_dict(), allow_nan=False)
+    return json.dumps({name: _rounded(name, each) for name, each in cue.to_dict().items()}, allow_nan=False)
+
+
+def _rounded(field: str, value: object) -> object:
+    """Without the digits that are only float32's noise."""
+    if isinstance(value, Mapping):
+        return {key: _rounded(field, each) for key, each in value.items()}
+    if not isinstance(value, float) or field == "time_s":
+        return value
+    if field in ("seconds_until", "remaining_s"):
+        return round(value, 2)
+    # Chances crowd at both ends, and average precision rests on their order there.
+    if value > 0.5:
+        return round(1 - _significant(1 - value), _DECIMALS_NEAR_ONE)
+    return _significant(value)
+
+
+def _significant(value: float) -> float:
+    return float(f"{value:.{_SIGNIFICANT_DIGITS}g}")
 
 
 def read_cues(path: Path) -> list[Cue]:
