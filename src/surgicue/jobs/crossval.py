@@ -2,6 +2,7 @@
 
 import random
 import tempfile
+import time
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -11,13 +12,15 @@ from surgicue.datasets.dataset import Case, Dataset
 from surgicue.domain.errors import SurgicueError
 from surgicue.domain.procedure import spelling_key
 from surgicue.domain.progress import QUIET, Progress
-from surgicue.jobs.evaluate import follow_test_cases
+from surgicue.jobs.evaluate import check_unseen, follow_test_cases
+from surgicue.jobs.extras import require_extra
 from surgicue.jobs.train import train
 from surgicue.metrics.figures import Json
-from surgicue.metrics.summary import score_cases
+from surgicue.metrics.summary import resolve_timed, score_cases
 from surgicue.runtime.model import Model
 from surgicue.training.budget import Budget
 from surgicue.training.request import Request
+from surgicue.training.teaching import marks_of, teaching_cases
 
 DEFAULT_FOLDS = 5
 
@@ -77,18 +80,29 @@ def crossval(
 ) -> Json:
     """The scores of all folds' test cases together. `keep` is a folder for the folds' models."""
     budget = budget or Budget()
+    resolve_timed(dataset.procedure, timed_instruments)
+    splits = [fold_dataset(dataset, tested, by_operator) for tested in folds]
+    for tested, split in zip(folds, splits, strict=True):
+        try:
+            check_unseen(split, marks_of(teaching_cases(split, request.recipe)))
+        except SurgicueError as error:
+            raise SurgicueError(f"In the fold that tests {_ids(tested)}: {error}") from None
     require_sound(dataset.cases, dataset.procedure)
+    require_extra("train")
     scored, summaries = [], []
+    following_s: list[float] = []
     with tempfile.TemporaryDirectory() as scratch:
         folder = keep or Path(scratch)
         folder.mkdir(parents=True, exist_ok=True)
-        for index, tested in enumerate(folds):
-            progress.note(f"Fold {index + 1} of {len(folds)} tests {', '.join(case.id for case in tested)}.")
-            split = fold_dataset(dataset, tested, by_operator)
+        for index, (tested, split) in enumerate(zip(folds, splits, strict=True)):
+            progress.note(f"Fold {index + 1} of {len(folds)} tests {_ids(tested)}.")
             path = folder / f"fold-{index + 1}.surgicue"
-            # A twentieth of each fold's time is for following its test cases.
-            manifest = train(split, request, path, budget.share(0.95 / (len(folds) - index)), progress)
+            # Following the test cases gets what it took in the slowest fold so far, and a little more.
+            for_training = budget.share(0.97 / (len(folds) - index)).keeping(max(following_s, default=0))
+            manifest = train(split, request, path, for_training, progress)
+            trained_s = time.monotonic()
             scored += follow_test_cases(Model.load(path), split, progress=progress)
+            following_s.append(time.monotonic() - trained_s)
             summaries.append(
                 {"cases": [case.id for case in tested], "precision": manifest.precision, **manifest.training}
             )
@@ -100,6 +114,10 @@ def crossval(
     reference = reference if len(reference) >= len(scored) else []
     scores = score_cases(scored, dataset.procedure, reference=reference, timed_instruments=timed_instruments)
     return scores | {"folds": summaries}
+
+
+def _ids(cases: Sequence[Case]) -> str:
+    return ", ".join(case.id for case in cases)
 
 
 def _operator(case: Case) -> str:

@@ -1,14 +1,19 @@
 """Score a model on a dataset's test cases, through the tracker that is deployed."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 
 from surgicue.datasets.checks import require_sound
-from surgicue.datasets.dataset import Case, Dataset
+from surgicue.datasets.dataset import Dataset
 from surgicue.datasets.identity import case_marks
+from surgicue.domain.cue import Cue
 from surgicue.domain.errors import SurgicueError
+from surgicue.domain.procedure import Procedure
 from surgicue.domain.progress import QUIET, Progress
+from surgicue.domain.timeline import ACTION, INSTRUMENT, PHASE, station_track
 from surgicue.metrics.figures import Json
-from surgicue.metrics.summary import ScoredCase, score_cases
+from surgicue.metrics.summary import ScoredCase, resolve_timed, score_cases
+from surgicue.runtime.manifest import Manifest
 from surgicue.runtime.model import Model
 
 
@@ -22,6 +27,10 @@ def evaluate(
     fetch_threshold: float | None = None,
     progress: Progress = QUIET,
 ) -> Json:
+    _check_vocabulary(model.manifest, dataset)
+    resolve_timed(dataset.procedure, timed_instruments)
+    check_unseen(dataset, model.manifest.training_marks)
+    _check_test_cases(dataset)
     scored = follow_test_cases(model, dataset, fetch_threshold, progress)
     reference = [case.timeline for case in dataset.cases if case.split != "test"]
     return score_cases(
@@ -38,43 +47,65 @@ def follow_test_cases(
     model: Model, dataset: Dataset, fetch_threshold: float | None = None, progress: Progress = QUIET
 ) -> list[ScoredCase]:
     cases = dataset.split("test")
-    _check_fair(model, dataset, cases)
     scored = []
     with progress.task("Following the test cases") as advance:
         for case in cases:
             assert case.source
-            cues = list(model.follow(case.source, fetch_threshold=fetch_threshold))
-            scored.append(ScoredCase(case.id, case.timeline, cues, frames_missing=True))
+            cues = model.follow(case.source, fetch_threshold=fetch_threshold)
+            scorable = [_within(dataset.procedure, cue) for cue in cues]
+            scored.append(ScoredCase(case.id, case.timeline, scorable, frames_missing=True))
             advance(len(scored) / len(cases))
     return scored
 
 
-def _check_fair(model: Model, dataset: Dataset, cases: Sequence[Case]) -> None:
-    if not cases:
+def check_unseen(dataset: Dataset, training_marks: Collection[str]) -> None:
+    for case in dataset.split("test"):
+        if not case_marks(case).isdisjoint(training_marks):
+            raise SurgicueError(
+                f"{dataset.path}: the model is trained or validated on test case {case.id!r}, so its score "
+                "would mean nothing. Take it out of the test split, or train without it."
+            )
+
+
+def _check_test_cases(dataset: Dataset) -> None:
+    if not (cases := dataset.split("test")):
         raise SurgicueError(
             f'{dataset.path} has no test case; give some cases split = "test", or use crossval.'
         )
-    ours, theirs = model.procedure, dataset.procedure
-    if ours.rate_hz != theirs.rate_hz:
-        raise SurgicueError(
-            f"{dataset.path} has rate_hz = {theirs.rate_hz:g}; set the model's, {ours.rate_hz:g}."
-        )
-    for kind in ("phases", "instruments", "actions"):
-        listed = getattr(theirs, kind)
-        if listed and (unknown := [name for name in getattr(ours, kind) if name not in listed]):
-            raise SurgicueError(
-                f"{dataset.path} does not list {unknown[0]!r}, one of the model's {kind}; add it."
-            )
-    trained_on = set(model.manifest.training_marks)
     for case in cases:
-        if case_marks(case) & trained_on:
-            raise SurgicueError(
-                f"{dataset.path}: the model was trained or validated on test case {case.id!r}, so its score "
-                "would mean nothing. Take it out of the test split, or train without it."
-            )
         if case.source is None or not case.timeline.tracks:
             lacks = "video, frames or features" if case.source is None else "labels"
             raise SurgicueError(
                 f"{dataset.path}: test case {case.id!r} has no {lacks}, so it cannot be scored."
             )
-    require_sound(cases, theirs)
+    require_sound(cases, dataset.procedure)
+
+
+def _check_vocabulary(manifest: Manifest, dataset: Dataset) -> None:
+    """On each subject that both speak of, the dataset must know every name that the model can give."""
+    ours, theirs = manifest.procedure, dataset.procedure
+    if ours.rate_hz != theirs.rate_hz:
+        raise SurgicueError(
+            f"{dataset.path} has rate_hz = {theirs.rate_hz:g}; set the model's, {ours.rate_hz:g}."
+        )
+    observed = {track for track, _ in manifest.observed}
+    tracks = [PHASE, *(track for track in (INSTRUMENT, ACTION) if track in observed and theirs.labels(track))]
+    tracks += [station_track(station) for station in manifest.stations if station in theirs.stations]
+    try:
+        for track in tracks:
+            for name in ours.labels(track):
+                theirs.resolve(track, name)
+    except SurgicueError as error:
+        raise SurgicueError(f"{dataset.path} lacks a name that the model gives: {error}") from None
+
+
+def _within(procedure: Procedure, cue: Cue) -> Cue:
+    """Without the subjects that a procedure leaves out, since no label can speak of them."""
+    upcoming = {station: each for station, each in (cue.next or {}).items() if station in procedure.stations}
+    return replace(
+        cue,
+        instruments=cue.instruments if procedure.instruments else None,
+        seconds_until=cue.seconds_until if procedure.instruments else None,
+        actions=cue.actions if procedure.actions else None,
+        next=upcoming or None,
+    )

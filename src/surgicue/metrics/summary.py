@@ -16,7 +16,7 @@ from surgicue.metrics.presence import score_presence
 from surgicue.metrics.time_left import score_time_left
 from surgicue.metrics.time_to_use import score_time_to_use
 
-__all__ = ["SECTIONS", "ScoredCase", "score_cases"]
+__all__ = ["SECTIONS", "ScoredCase", "resolve_timed", "score_cases"]
 
 SECTIONS = ("phase", "instruments", "actions", "handovers", "time_to_use", "time_left")
 
@@ -36,7 +36,7 @@ def score_cases(
     it from the other cases. Time to use is averaged over `timed_instruments`, or over all instruments.
     """
     _check_ids(cases)
-    timed = _timed(procedure, timed_instruments)
+    timed = resolve_timed(procedure, timed_instruments)
     aligned = align(cases, procedure)
     baselines = Baselines(
         [case.labels for case in aligned], [Labels.of(each, procedure) for each in reference]
@@ -76,7 +76,7 @@ def _check_ids(cases: Sequence[ScoredCase]) -> None:
         raise SurgicueError(f"Case {case_id!r} is given {count} times; score each case once.")
 
 
-def _timed(procedure: Procedure, spellings: Sequence[str] | None) -> list[str]:
+def resolve_timed(procedure: Procedure, spellings: Sequence[str] | None) -> list[str]:
     try:
         return list(
             dict.fromkeys(procedure.resolve(INSTRUMENT, each) for each in spellings or procedure.instruments)

@@ -11,6 +11,7 @@ from surgicue.runtime.manifest import Manifest
 
 FORMAT_VERSION = 1
 _MANIFEST = "manifest.json"
+_MAX_MANIFEST_BYTES = 1 << 24
 _PERCEPTION = "perception.onnx"
 _WORKFLOW = "workflow.onnx"
 _WEIGHTS = "weights.safetensors"
@@ -41,15 +42,16 @@ def read_model(path: Path) -> tuple[Manifest, Graphs]:
         raise SurgicueError(f"There is no model file {path}; check the path, or run `surgicue train`.")
     try:
         with zipfile.ZipFile(path) as archive:
-            # Compressed members could unpack to any size.
-            if any(member.compress_type != zipfile.ZIP_STORED for member in archive.infolist()):
-                raise ValueError("its contents are compressed")
-            fields = json.loads(archive.read(_MANIFEST))
+            with archive.open(_MANIFEST) as manifest:
+                fields = json.loads(manifest.read(_MAX_MANIFEST_BYTES))
             if (version := fields.pop("format_version")) > FORMAT_VERSION:
                 raise SurgicueError(
                     f"{path} has model format {version}, from a later Surgicue; "
                     f"this one reads up to format {FORMAT_VERSION}. Upgrade Surgicue."
                 )
+            # Compressed members could unpack to any size.
+            if any(member.compress_type != zipfile.ZIP_STORED for member in archive.infolist()):
+                raise ValueError("its contents are compressed")
             with archive.open(_WEIGHTS) as weights:
                 while weights.read(1 << 20):
                     pass

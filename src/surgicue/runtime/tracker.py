@@ -49,7 +49,7 @@ class Tracker:
         earlier = self._newest
         if earlier is None:
             self._origin_s = float(time_s)
-        newest = self._accept(np.asarray(frame), time_s - self._origin_s)
+        newest = self._accept(np.asarray(frame), float(time_s) - self._origin_s)
         if earlier is not None:
             self._serve(earlier, newest.time_s)
         self._serve(newest, (last_step_by(newest.time_s, self._rate_hz) + 1) / self._rate_hz)

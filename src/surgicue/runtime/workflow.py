@@ -1,11 +1,13 @@
 """Feeding the workflow graph: its state goes round, and its outputs become cues."""
 
+import math
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from surgicue.domain.cue import Cue, NextInstrument
+from surgicue.domain.errors import SurgicueError
 from surgicue.runtime.manifest import LANE_PREFIX, UPDATED_PREFIX, Manifest
 from surgicue.runtime.sessions import Session
 
@@ -45,6 +47,10 @@ class Workflow:
         def by_label(name: str, labels: tuple[str, ...]) -> dict[str, float] | None:
             return dict(zip(labels, values[name], strict=True)) if name in values else None
 
+        if not math.isfinite(sum(values["phases"])):
+            raise SurgicueError(
+                f"The input at {time_s:g} s overflows the model; give features on the scale of its training."
+            )
         phase = values["phase"]
         return Cue(
             time_s=time_s,

@@ -55,6 +55,9 @@ class Loop:
             self.progress.note(f"{name}: carrying on from {done:.0%}.")
         scaler = torch.amp.GradScaler(enabled=hardware.half_precision() is torch.float16)
         started_s = saved_s = time.monotonic()
+        updating = False
+        # A forward pass moves batch norm's statistics, so a step that is cut short must give them back.
+        buffers = [(each, each.clone()) for each in network.buffers()] if self.checkpoints else []
 
         def save() -> None:
             if self.checkpoints and step:
@@ -73,6 +76,7 @@ class Loop:
                         if not loss.isfinite():
                             raise SurgicueError(f"{name} diverged; lower the recipe's learning rate.")
                         scaler.scale(loss).backward()
+                    updating = True
                     scaler.step(optimiser)
                     scaler.update()
                     step += 1
@@ -83,6 +87,9 @@ class Loop:
                     )
                     to_come = min(steps - step, in_time) if math.isfinite(budget.left_s) else steps - step
                     before, done = done, done + (1 - done) / (to_come + 1) if to_come > 0 else 1.0
+                    for buffer, settled in buffers:
+                        settled.copy_(buffer)
+                    updating = False
                     if review and int(20 * done) > int(20 * before):
                         review()
                     advance(done)
@@ -90,7 +97,11 @@ class Loop:
                         save()
                         saved_s = time.monotonic()
             except KeyboardInterrupt:
-                save()
+                # Half an update cannot be undone, so then the last checkpoint stands.
+                if not updating:
+                    for buffer, settled in buffers:
+                        buffer.copy_(settled)
+                    save()
                 raise
         if time.monotonic() - started_s > SAVE_EVERY_S:
             save()

@@ -78,7 +78,7 @@ RECIPES = {
             frozen_stages=1,
             drop_path=0.1,
             core="memory",
-            workflow_epochs=2,
+            workflow_epochs=1.5,
             workflow_learning_rate=3e-3,
         ),
         _PUBLISHED_PHASES,
@@ -92,6 +92,14 @@ RECIPES = {
         Recipe(name="scrubnurse", encoder="resnet50.a1_in1k", augmentation="strong", core="ltcontext"),
     )
 }
+
+_ONLY_FOR_CORES = {
+    **dict.fromkeys(("cell", "window"), ("window",)),
+    **dict.fromkeys(("stages", "layers", "beta", "mu", "informed"), ("ltcontext",)),
+    **dict.fromkeys(("frozen_stages", "workflow_epochs", "workflow_learning_rate"), ("memory", "ltcontext")),
+}
+_ONLY_FOR_TIMM = ("pooling", "drop_path", "frozen_stages", "train_size")
+_ONLY_FOR_PIXELS = ("encoder", "size", "margin", "augmentation", "int8", *_ONLY_FOR_TIMM)
 
 
 def choose_recipe(name: str, settings: Mapping[str, Any] | None = None) -> Recipe:
@@ -108,9 +116,33 @@ def choose_recipe(name: str, settings: Mapping[str, Any] | None = None) -> Recip
     if "size" in settings:
         base["train_size"] = None
     try:
-        return Recipe.model_validate(base | settings)
+        recipe = Recipe.model_validate(base | settings)
     except ValidationError as error:
         first = error.errors()[0]
         raise SurgicueError(
             f"The setting {first['loc'][0]} is {first['input']!r}. {first['msg']}."
         ) from error
+    for key in settings:
+        if reason := _why_idle(recipe, key):
+            raise SurgicueError(f"The setting {key} does not apply to {name}: {reason}. Leave it out.")
+    if recipe.train_size and recipe.train_size > recipe.size:
+        raise SurgicueError(f"train_size is {recipe.train_size}; give at most size, which is {recipe.size}.")
+    return recipe
+
+
+def changed_pixel_settings(recipe: Recipe) -> list[str]:
+    """The user's changes that matter only to a model that takes pixels."""
+    usual = RECIPES.get(recipe.name, recipe)
+    return [key for key in _ONLY_FOR_PIXELS if getattr(recipe, key) not in (getattr(usual, key), None)]
+
+
+def _why_idle(recipe: Recipe, setting: str) -> str | None:
+    """Why a setting would change nothing, if that is so."""
+    cores = _ONLY_FOR_CORES.get(setting)
+    if cores and recipe.core not in cores:
+        return f"it is for {', '.join(name for name, each in RECIPES.items() if each.core in cores)}"
+    if setting in _ONLY_FOR_TIMM and recipe.encoder == "alexnet":
+        return "it is for timm's encoders, and not alexnet"
+    if setting == "window" and recipe.cell == "none" and recipe.window > 1:
+        return "without a cell, only the newest frame is used"
+    return None

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from surgicue.datasets.dataset import Case
+from surgicue.domain.errors import SurgicueError
 from surgicue.domain.grid import steps_served
 from surgicue.domain.progress import Advance
 from surgicue.domain.timeline import Times
@@ -63,6 +64,8 @@ def decode_cases(cases: Sequence[Case], rate_hz: float, kind: str, size: int, ad
                     step_frames=positions.repeat([len(steps) for steps in served]),
                 )
                 count += len(times_s)
+        if not count:
+            raise SurgicueError("No frame of any case falls near a step; raise the procedure's rate_hz.")
         file.flush()
         dtype, shape = (np.uint8, (size, size, 3)) if kind == "pixels" else (np.float32, (size,))
         return Store(np.memmap(file, dtype, "r", shape=(count, *shape)), recordings)

@@ -19,14 +19,18 @@ from surgicue.training.checkpoints import Checkpoints
 from surgicue.training.export import export_workflow
 from surgicue.training.layout import plan_layout
 from surgicue.training.loop import Loop
+from surgicue.training.networks.encoders import suited_to_encoder
 from surgicue.training.networks.memory_core import MemoryCore
 from surgicue.training.networks.network import Network
 from surgicue.training.networks.scrubnurse import ScrubNurseCore
 from surgicue.training.perception_plan import PerceptionPlan
-from surgicue.training.recordings import decode_cases
+from surgicue.training.recipes import changed_pixel_settings
+from surgicue.training.recordings import Recording, decode_cases
 from surgicue.training.request import Request
 from surgicue.training.stages.memory import fit_memory
 from surgicue.training.stages.scrubnurse import fit_scrubnurse
+from surgicue.training.teaching import marks_of, teaching_cases
+from surgicue.video.files import fingerprint
 from surgicue.video.source import FeatureSource
 
 # For exporting the workflow, writing the file and closing down.
@@ -40,17 +44,11 @@ def train_model(
 ) -> Manifest:
     started_s = time.monotonic()
     hardware.keep_freed_memory()
-    recipe, procedure = request.recipe, dataset.procedure
+    recipe, procedure = suited_to_encoder(request.recipe), dataset.procedure
     budget = budget.keeping(_CLOSING_S)
-    cases = [case for case in dataset.cases if case.split != "test" and case.timeline.tracks]
+    cases = teaching_cases(dataset, recipe)
     recorded = [case for case in cases if case.source]
     seen = [case for case in recorded if case.split == "train"]
-    if not any(_has_phases(case) for case in seen):
-        raise SurgicueError(
-            f"{dataset.path} has no train case with phase labels and a video, frames or features."
-        )
-    if recipe.core != "memory":
-        cases = recorded
 
     layout = plan_layout(
         procedure,
@@ -61,6 +59,8 @@ def train_model(
     loop.reseed("weights")
     source = seen[0].source
     width = source.width if isinstance(source, FeatureSource) else None
+    if width and (idle := changed_pixel_settings(recipe) + ["--weights"] * bool(request.weights)):
+        progress.note(f"The cases hold features, so these have no effect: {', '.join(idle)}.")
     network = Network(recipe, layout, width, request.weights or "hub")
 
     with progress.task("Reading the cases") as advance:
@@ -75,8 +75,13 @@ def train_model(
         )
 
     core = network.core
-    val = [case for case in recorded if case.split == "val" and _has_phases(case)]
-    plan = PerceptionPlan(network, store, store.of(seen), store.of(val), loop)
+    with_phases = [each for each in store.of(recorded) if _shows_a_phase(each, dataset)]
+    if not any(each.case.split == "train" for each in with_phases):
+        raise SurgicueError(
+            f"{dataset.path}: no frame of a train case lies within its phase labels; check the cases' fps."
+        )
+    val = [each for each in with_phases if each.case.split == "val"]
+    plan = PerceptionPlan(network, store, store.of(seen), val, loop)
     perception = plan.carry_out(_perception_budget(network, budget))
     fetch_threshold = 0.5
     if isinstance(core, MemoryCore):
@@ -95,7 +100,7 @@ def train_model(
         fetch_threshold=fetch_threshold,
         lanes=core.lanes,
         precision="int8" if perception.int8 else "fp32",
-        training_marks=tuple(sorted({mark for case in cases for mark in training_marks(case)})),
+        training_marks=tuple(sorted(marks_of(cases))),
         training={
             "surgicue": version("surgicue"),
             "seed": request.seed,
@@ -117,8 +122,9 @@ def train_model(
     return manifest
 
 
-def _has_phases(case: Case) -> bool:
-    return PHASE in case.timeline.tracks and bool(case.timeline.tracks[PHASE].intervals)
+def _shows_a_phase(recording: Recording, dataset: Dataset) -> bool:
+    phases = recording.case.timeline.classes(PHASE, dataset.procedure.phases, recording.frame_times_s)
+    return bool((phases >= 0).any())
 
 
 def _inferred_stations(cases: Sequence[Case], network: Network) -> list[str]:
@@ -137,12 +143,13 @@ def _perception_budget(network: Network, budget: Budget) -> Budget:
 
 
 def _checkpoints(output: Path, request: Request, cases: Sequence[Case], dataset: Dataset) -> Checkpoints:
-    """A folder for exactly this job, so that changed labels or settings never resume from stale weights."""
-    job = hashlib.sha256(repr((version("surgicue"), request, dataset.procedure)).encode())
+    """A folder for exactly this job, so that changed data or settings never resume from stale weights."""
+    weights = fingerprint([request.weights]) if request.weights and request.weights.is_file() else None
+    facts = (version("surgicue"), request.recipe, request.seed, weights, dataset.procedure)
+    job = hashlib.sha256(repr(facts).encode())
     for case in cases:
-        job.update(
-            repr(
-                (case.split, getattr(case.source, "crop", None), sorted(training_marks(case)), case.timeline)
-            ).encode()
-        )
+        crop = case.source.crop if case.source else None
+        job.update(repr((case.split, crop, sorted(training_marks(case)), case.timeline)).encode())
+        if case.source:
+            job.update(case.source.frame_times().tobytes())
     return Checkpoints(output.with_name(f"{output.name}.checkpoint") / job.hexdigest()[:16])

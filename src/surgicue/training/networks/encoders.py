@@ -1,5 +1,7 @@
 """Encoders: a frame, or a row of features, to one vector."""
 
+import logging
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any, Literal
@@ -38,8 +40,11 @@ class PictureEncoder(nn.Module):
         """(frames, side, side, 3), from 0 to 255. A margin beyond the encoder's size is cropped away."""
         if (margin := (int(frames.shape[1]) - self.size) // 2) > 0:
             frames = frames[:, margin:-margin, margin:-margin]
-        channels_first = frames.permute(0, 3, 1, 2).float()
-        pictures = (channels_first - self.mean.view(3, 1, 1)) * (1 / self.std.view(3, 1, 1))
+        # Row by row, since broadcasting over three channels takes ONNX Runtime as long as a small encoder.
+        side = int(frames.shape[2])
+        rows = frames.reshape(-1, side, 3 * side).float()
+        standard = (rows - self.mean.repeat(side)) * (1 / self.std).repeat(side)
+        pictures = standard.reshape(-1, side, side, 3).permute(0, 3, 1, 2)
         if isinstance(self.backbone, nn.Sequential):
             return self.backbone(pictures).flatten(1).float()
         maps = self.backbone.forward_features(pictures)
@@ -110,6 +115,17 @@ class FeatureEncoder(nn.Module):
         return (rows - self.mean) / self.std
 
 
+def suited_to_encoder(recipe: Recipe) -> Recipe:
+    """An encoder whose layers depend on the picture's size must train at the size that it runs at."""
+    fixed = recipe.encoder == "alexnet" or _has_fixed_size(recipe.encoder)
+    return recipe.model_copy(update={"train_size": None}) if fixed else recipe
+
+
+def _has_fixed_size(encoder: str) -> bool:
+    config = timm.get_pretrained_cfg(encoder.partition(".")[0])
+    return bool(config and config.fixed_input_size)
+
+
 def _backbone(recipe: Recipe, weights: Weights) -> Any:
     name = recipe.encoder
     if isinstance(weights, Path) and not weights.is_file():
@@ -121,7 +137,9 @@ def _backbone(recipe: Recipe, weights: Weights) -> Any:
     except Exception as error:  # The hub, pickle and safetensors each have their own kinds.
         cause = str(error).strip().partition("\n")[0][:200]
         if isinstance(weights, Path):
-            raise SurgicueError(f"{weights} does not hold weights for {name} ({cause}).") from error
+            raise SurgicueError(
+                f"{weights} does not hold weights for {name} ({cause}); give its own."
+            ) from error
         raise SurgicueError(
             f"Could not download the weights of {name} ({cause}). "
             "Fetch them on a machine with a network, and pass the file with --weights."
@@ -129,17 +147,33 @@ def _backbone(recipe: Recipe, weights: Weights) -> Any:
 
 
 def _from_timm(recipe: Recipe, weights: Weights) -> nn.Module:
-    config = timm.get_pretrained_cfg(recipe.encoder)
-    options: dict[str, object] = {"img_size": recipe.size} if config and config.fixed_input_size else {}
+    options: dict[str, object] = {"img_size": recipe.size} if _has_fixed_size(recipe.encoder) else {}
     if isinstance(weights, Path):
         options["pretrained_cfg_overlay"] = {"file": str(weights), "custom_load": False}
-    create = partial(
-        timm.create_model, recipe.encoder, pretrained=weights is not None, num_classes=0, **options
-    )
+
+    def create(pretrained: bool) -> nn.Module:
+        model = partial(timm.create_model, recipe.encoder, pretrained=pretrained, num_classes=0, **options)
+        try:
+            return model(drop_path_rate=recipe.drop_path or None)
+        except TypeError:  # timm has no way to ask which architectures take the argument.
+            return model()
+
+    return _wholly_loaded(create) if isinstance(weights, Path) else create(weights is not None)
+
+
+def _wholly_loaded(create: Callable[[bool], nn.Module]) -> nn.Module:
+    """timm leaves random whatever a file lacks. Such layers equal those of a twin from the same seed."""
+    with torch.random.fork_rng(devices=[]):
+        random_start = create(False).state_dict()
+    logging.disable(logging.WARNING)
     try:
-        return create(drop_path_rate=recipe.drop_path or None)
-    except TypeError:  # timm has no way to ask which architectures take the argument.
-        return create()
+        backbone = create(True)
+    finally:
+        logging.disable(logging.NOTSET)
+    for name, values in backbone.named_parameters():
+        if values.min() < values.max() and values.equal(random_start[name]):
+            raise ValueError(f"it lacks {name}")
+    return backbone
 
 
 def _alexnet(weights: Weights) -> nn.Module:

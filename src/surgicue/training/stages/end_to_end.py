@@ -34,6 +34,8 @@ def fit_end_to_end(
     recipe, core = network.recipe, network.core
     assert isinstance(core, WindowCore)
     windows, phases = map(np.concatenate, zip(*(_windows(network, each) for each in recordings), strict=True))
+    if not len(windows):
+        return
     at_once = max(_FRAMES_AT_ONCE[hardware.device().type] // recipe.window, 2)
 
     def losses() -> Iterator[Tensor]:

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from surgicue.domain.handover import Window
-from surgicue.domain.timeline import INSTRUMENT
+from surgicue.domain.timeline import INSTRUMENT, station_of
 from surgicue.training.budget import Budget
 from surgicue.training.layout import Layout
 from surgicue.training.loop import Loop
@@ -71,11 +71,13 @@ def compatibility(layout: Layout, targets: Targets) -> Tensor:
     used = torch.zeros(len(procedure.instruments), layout.phases, dtype=torch.bool)
     arrives = (targets.next_instrument >= 0) & (targets.next_phase >= 0)
     used[targets.next_instrument[arrives], targets.next_phase[arrives]] = True
+    labelled = targets.phase >= 0
+    for present, (track, label) in zip(targets.channels.T, layout.channels, strict=True):
+        if track == INSTRUMENT or station_of(track) is not None:
+            used[procedure.instruments.index(label), targets.phase[labelled & (present == 1)]] = True
     for phase, name in enumerate(procedure.phases):
         if name in procedure.compatibility:
             used[:, phase] = torch.tensor(
                 [each in procedure.compatibility[name] for each in procedure.instruments]
             )
-        elif layout.columns(INSTRUMENT):
-            used[:, phase] |= (targets.channels[targets.phase == phase, : len(used)] == 1).any(0)
     return used.float()

@@ -1,0 +1,31 @@
+"""Which cases teach a model. Importing this needs no PyTorch."""
+
+from collections.abc import Iterable
+
+from surgicue.datasets.dataset import Case, Dataset
+from surgicue.datasets.identity import training_marks
+from surgicue.domain.errors import SurgicueError
+from surgicue.domain.timeline import PHASE
+from surgicue.training.recipes import Recipe
+
+
+def teaching_cases(dataset: Dataset, recipe: Recipe) -> list[Case]:
+    """The labelled train and val cases. Only the memory core learns from labels without a recording."""
+    cases = [
+        case
+        for case in dataset.cases
+        if case.split != "test" and case.timeline.tracks and (case.source or recipe.core == "memory")
+    ]
+    if not any(case.split == "train" and case.source and has_phases(case) for case in cases):
+        raise SurgicueError(
+            f"{dataset.path} has no train case with phase labels and a video, frames or features; add one."
+        )
+    return cases
+
+
+def has_phases(case: Case) -> bool:
+    return PHASE in case.timeline.tracks and bool(case.timeline.tracks[PHASE].intervals)
+
+
+def marks_of(cases: Iterable[Case]) -> set[str]:
+    return {mark for case in cases for mark in training_marks(case)}
