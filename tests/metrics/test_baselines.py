@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 from pytest import approx
 from scoring_cases import PROCEDURE, picked, scores, timeline
 
@@ -45,6 +47,14 @@ def test_one_case_alone_has_no_baseline():
 def test_the_table_names_by_instrument_and_phase_and_fetches_after_two_seconds():
     reference = timeline("aaaa", ["HH.C"]), timeline("bbbb", ["H.SS"])
     assert looked_up(timeline("aaaaabbbbbb", [".H.H..H...."]), *reference) == "-ccccSssSSS"
+
+
+def test_the_table_does_not_fetch_because_of_what_another_station_holds():
+    procedure = replace(PROCEDURE, stations={**PROCEDURE.stations, "left": ("Scissors",)})
+    case = timeline("a" * 8, ["HHHH...C", "S" * 8], right="HHHH...C", left="S" * 8)
+    labels = [Labels.of(case, procedure)]
+    (answers,) = Baselines(labels, labels).next_instruments("right")
+    assert answers.fetch.nonzero()[0].tolist() == [5, 6]
 
 
 def test_the_table_falls_back_on_the_instrument_and_then_on_any_other():

@@ -113,6 +113,11 @@ def _look_up_successors(labels: Labels, station: str, counts: Ints) -> NextAnswe
     outgoing = holding[last_held].clip(0)
     instrument = np.where(last_held >= 0, successors[outgoing, labels.phase], NO_ANSWER)
     shown = labels.presence(INSTRUMENT)
+    # What another station holds is no sign of a change at this one.
+    for other in procedure.stations.keys() - {station}:
+        held = labels.timeline.classes(station_track(other), procedure.instruments, labels.times_s)
+        elsewhere = (held >= 0) & (held != outgoing)
+        shown[elsewhere, held[elsewhere]] = 0
     at_station = [procedure.instruments.index(name) for name in procedure.stations[station]]
     # Where presence is unlabelled, an instrument is taken to be alone in view while it is at the station.
     alone = (holding >= 0) & (shown[steps, outgoing] != 0) & (np.nansum(shown[:, at_station], axis=1) <= 1)
