@@ -10,7 +10,7 @@ from typing import Annotated, Any
 
 import typer
 
-from surgicue.cli import check, crossval, demo, evaluate, info, run, score, simulate, train
+from surgicue.cli import bench, check, crossval, demo, evaluate, info, run, score, simulate, train
 from surgicue.domain.errors import SurgicueError
 
 _USER_MISTAKE = 2
@@ -58,6 +58,7 @@ for _command in (
     run.run,
     info.info,
     simulate.simulate,
+    bench.bench,
 ):
     app.command()(_without_tracebacks(_command))
 

@@ -1,0 +1,102 @@
+"""Networks that were never trained, for timing: how long a step takes does not depend on the weights."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import nn
+from torch.utils.flop_counter import FlopCounterMode
+
+from surgicue.domain.procedure import Procedure
+from surgicue.domain.timeline import INSTRUMENT, Interval, Timeline, Track, station_track
+from surgicue.runtime.inputs import prepare_input
+from surgicue.runtime.manifest import Manifest
+from surgicue.runtime.model import Model
+from surgicue.runtime.model_file import Graphs
+from surgicue.training.export import blank_input, export_perception, export_workflow
+from surgicue.training.int8.quantise import quantise
+from surgicue.training.layout import Layout, plan_layout
+from surgicue.training.networks.network import Network
+from surgicue.training.recipes import Recipe
+
+Pictures = Sequence[NDArray[np.uint8]]
+
+
+def _published_layout() -> Layout:
+    """The size of the published task: seven phases, seven instruments and one working trocar."""
+    phases, instruments = (tuple(f"{kind} {n}" for n in range(1, 8)) for kind in ("phase", "instrument"))
+    procedure = Procedure("benchmark", phases, instruments, stations={"working": instruments[1:]})
+    one_change = Track((Interval(instruments[1], 0, 10), Interval(instruments[2], 12, 20)))
+    labels = [Timeline({INSTRUMENT: one_change, station_track("working"): one_change})]
+    return plan_layout(procedure, labels, labels)
+
+
+def untrained_network(recipe: Recipe, pictures: Pictures) -> Network:
+    """Its batch norms are fitted to `pictures`.
+
+    Otherwise activations fade layer by layer, until the numbers are slow denormals and every frame gives
+    the same output, so that any two implementations would agree.
+    """
+    network = _seeded(recipe, None)
+    norms = [each for each in network.modules() if isinstance(each, nn.BatchNorm2d)]
+    for norm in norms:
+        # A ResNet starts some at zero, and export would store their zeroed convolutions only once.
+        nn.init.ones_(norm.weight)
+        norm.momentum = 1.0
+        norm.train()
+    with torch.no_grad():
+        network.perception(torch.from_numpy(_inputs(network, pictures)))
+    return network.eval()
+
+
+def untrained_on_features(recipe: Recipe, width: int) -> Network:
+    return _seeded(recipe, width)
+
+
+def as_model(network: Network, int8_ranges_from: Pictures = ()) -> Model:
+    """In fp32, unless pictures are given to quantise with."""
+    perception = export_perception(network)
+    if int8_ranges_from:
+        perception = quantise(perception, _inputs(network, int8_ranges_from))
+    manifest = Manifest(
+        procedure=network.layout.procedure,
+        recipe=network.recipe.model_dump(),
+        input_kind=network.input_kind,
+        input_size=network.input_size,
+        observed=network.layout.channels,
+        stations=network.layout.stations,
+        lanes=network.core.lanes,
+        precision="int8" if int8_ranges_from else "fp32",
+    )
+    return Model(manifest, Graphs(perception, export_workflow(network)))
+
+
+def costs(network: Network) -> dict[str, int]:
+    """Multiply-adds are those of convolutions and matrix products."""
+    core = network.core
+    observation = torch.zeros(1, 1, network.perception.width)
+    return {
+        "parameters": sum(each.numel() for each in network.parameters()),
+        "encoder_multiply_adds": _multiply_adds(network.perception, blank_input(network)),
+        "core_multiply_adds": _multiply_adds(core, observation, core.initial_state(1)),
+    }
+
+
+def _multiply_adds(module: nn.Module, *inputs: Any) -> int:
+    # The counter cannot see into oneDNN's fused LSTM.
+    without_fusion = torch.backends.mkldnn.flags(enabled=False, allow_tf32=None, fp32_precision=None)
+    with without_fusion, torch.no_grad(), FlopCounterMode(display=False) as counter:
+        module(*inputs)
+    return counter.get_total_flops() // 2
+
+
+def _seeded(recipe: Recipe, feature_width: int | None) -> Network:
+    with torch.random.fork_rng([]):
+        torch.manual_seed(0)
+        return Network(recipe, _published_layout(), feature_width, weights=None)
+
+
+def _inputs(network: Network, pictures: Pictures) -> NDArray[np.uint8]:
+    return np.stack([prepare_input(each, "pixels", network.input_size) for each in pictures])
