@@ -1,21 +1,17 @@
 import io
-import os
 import re
 import shutil
-import subprocess
-import sys
 import time
 import zipfile
 from math import inf
 from pathlib import Path
 
 import pytest
+from command_line import TRAINING_MODULES, finished, fresh_environment, program, refusal, without
 from rich.console import Console
-from typer.testing import CliRunner
 
 from surgicue.cli import demo as demo_command
 from surgicue.cli import demo_view
-from surgicue.cli.main import app
 from surgicue.datasets.dataset import Case
 from surgicue.datasets.identity import case_marks
 from surgicue.jobs.demo import FIRST_TRAINING_SEED, MODEL_PATH, Demo
@@ -24,22 +20,14 @@ from surgicue.simulator.case_ids import case_id, script_of
 from surgicue.training.networks.network import Network
 
 PROJECT = Path(__file__).parents[2]
-# A module that is None cannot be imported, as in the base install.
-BASE_INSTALL_DEMO = [
-    sys.executable,
-    "-c",
-    "import sys; sys.modules.update(dict.fromkeys('torch torchvision timm onnx safetensors cv2'.split()));"
-    "from surgicue.cli.main import main; main()",
-    *("demo", "--speed", "inf"),
-]
+BASE_INSTALL_DEMO = program("demo", "--speed", "inf", before=without((*TRAINING_MODULES, "cv2")))
 
 
 def run_in(home, command):
-    """As a new user, without the switches for telemetry that importing Surgicue has set in this process."""
-    environment = {name: os.environ[name] for name in ("PATH", "SYSTEMROOT") if name in os.environ}
-    environment |= dict.fromkeys(("HOME", "USERPROFILE", "TMPDIR"), str(home))
     home.mkdir()
-    return subprocess.run(command, cwd=home, env=environment, capture_output=True, text=True, check=True)
+    done = finished(command, env=fresh_environment(home), cwd=home)
+    assert done.returncode == 0, done.stderr
+    return done
 
 
 def test_runs_without_pytorch_says_that_it_is_simulated_and_leaves_no_file(tmp_path):
@@ -52,10 +40,12 @@ def test_runs_without_pytorch_says_that_it_is_simulated_and_leaves_no_file(tmp_p
     assert not list((tmp_path / "home").iterdir())
 
 
-@pytest.mark.skipif(not shutil.which("strace"), reason="strace is not installed")
 def test_opens_no_connection_and_writes_no_file(tmp_path):
     log = tmp_path / "calls.txt"
-    run_in(tmp_path / "home", ["strace", "-f", "-o", log, "-e", "trace=network,openat", *BASE_INSTALL_DEMO])
+    strace = ["strace", "-f", "--seccomp-bpf", "-o", str(log), "-e", "trace=network,openat"]
+    if not shutil.which("strace") or finished([*strace, "true"]).returncode:
+        pytest.skip("strace is missing, or may not trace here")
+    run_in(tmp_path / "home", [*strace, *BASE_INSTALL_DEMO])
     calls = log.read_text(encoding="utf-8").splitlines()
     assert any(MODEL_PATH.name in call for call in calls)
     assert not [call for call in calls if "AF_INET" in call]
@@ -114,9 +104,7 @@ def test_the_live_view_fits_a_terminal(monkeypatch, encoding, width, has_picture
     [("speed", "0"), ("speed", "nan"), ("seed", "-1"), ("seed", str(FIRST_TRAINING_SEED))],
 )
 def test_a_bad_option_is_named(option, value):
-    result = CliRunner().invoke(app, ["demo", f"--{option}", value])
-    assert (result.exit_code, result.stdout) == (2, "")
-    assert f"{option} is {value}" in result.stderr
+    assert f"{option} is {value}" in refusal("demo", f"--{option}", value)
 
 
 def test_the_model_is_small_and_in_the_wheel(tmp_path):
