@@ -99,3 +99,15 @@ def test_the_whole_schedule_fits_itself_to_the_time(tmp_path, monkeypatch, step_
     assert 97 <= now_s[0] <= 101
     assert shares == sorted(shares) and shares[-1] > 0.97
     assert 0 < fitted.completed["Toy"] <= 0.1
+
+
+def test_a_step_that_outlasts_the_time_descends_on_the_parts_that_it_has(tmp_path, monkeypatch):
+    now_s, moments = [0.0], []
+    monkeypatch.setattr(time, "monotonic", lambda: now_s[0])
+
+    def at(moment, step):
+        moments.append(moment)
+        now_s[0] += 10 * (moment == "forward")
+
+    fit(tmp_path, at=at, budget=Budget(5))
+    assert moments == ["before", "forward", "update", "review"]

@@ -76,6 +76,9 @@ class Loop:
                         if not loss.isfinite():
                             raise SurgicueError(f"{name} diverged; lower the recipe's learning rate.")
                         scaler.scale(loss).backward()
+                        # One whole batch of windows can take a processor minutes.
+                        if not budget.left_s:
+                            break
                     updating = True
                     scaler.step(optimiser)
                     scaler.update()

@@ -35,6 +35,7 @@ from surgicue.video.source import FeatureSource
 
 # For exporting the workflow, writing the file and closing down.
 _CLOSING_S = 4.0
+_CLOSING_S_A_PARAMETER = 1e-7
 # What the default recipe's temporal model can use; beyond it, time is better spent on the encoder.
 _MEMORY_CORE_S = 70.0
 
@@ -45,7 +46,6 @@ def train_model(
     started_s = time.monotonic()
     hardware.keep_freed_memory()
     recipe, procedure = suited_to_encoder(request.recipe), dataset.procedure
-    budget = budget.keeping(_CLOSING_S)
     cases = teaching_cases(dataset, recipe)
     recorded = [case for case in cases if case.source]
     seen = [case for case in recorded if case.split == "train"]
@@ -62,6 +62,8 @@ def train_model(
     if width and (idle := changed_pixel_settings(recipe) + ["--weights"] * bool(request.weights)):
         progress.note(f"The cases hold features, so these have no effect: {', '.join(idle)}.")
     network = Network(recipe, layout, width, request.weights or "hub")
+    parameters = sum(each.numel() for each in network.parameters())
+    budget = budget.keeping(_CLOSING_S + _CLOSING_S_A_PARAMETER * parameters)
 
     with progress.task("Reading the cases") as advance:
 
@@ -109,7 +111,7 @@ def train_model(
             "recorded_cases": len(recorded),
             "label_only_cases": len(cases) - len(recorded),
             "frames": len(store.inputs),
-            "parameters": sum(each.numel() for each in network.parameters()),
+            "parameters": parameters,
             "outputs": network.output_names(),
             "inferred_stations": _inferred_stations(cases, network),
             "int8_cost_points": perception.int8_cost,
