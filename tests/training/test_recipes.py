@@ -16,7 +16,7 @@ def test_published_parameter_counts(name, millions, monkeypatch):
     monkeypatch.setattr(torch.nn.Module, "to_empty", lambda layers, device: layers)
     with torch.device("meta"):
         network = Network(RECIPES[name], Layout(Procedure("cholec", tuple("abcdefg"))), None, weights=None)
-    assert sum(each.numel() for each in network.parameters()) / 1e6 == pytest.approx(millions, rel=2e-3)
+    assert sum(each.numel() for each in network.parameters()) / 1e6 == pytest.approx(millions, abs=0.005)
 
 
 def test_settings_may_be_text():

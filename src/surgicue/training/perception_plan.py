@@ -106,7 +106,7 @@ class PerceptionPlan:
         held_out = self.val or aside
         export_s, frame_s = self._rehearse()
         checked = min(_frames(held_out), _CHECKED_FRAMES)
-        check_s = (4 * export_s + frame_s * (6 * CALIBRATION_FRAMES + 2 * checked)) * (2 if aside else 1)
+        check_s = (8 * export_s + frame_s * (24 * CALIBRATION_FRAMES + 2 * checked)) * (2 if aside else 1)
         try_int8 = recipe.int8 and bool(held_out) and check_s < budget.left_s / 4
         observed = _frames(self.train if recipe.core == "ltcontext" else held_out)
         fitting = budget.keeping(

@@ -79,7 +79,8 @@ RECIPES = {
             drop_path=0.1,
             core="memory",
             workflow_epochs=1.5,
-            workflow_learning_rate=3e-3,
+            dropout=0.35,
+            workflow_learning_rate=2e-3,
         ),
         _PUBLISHED_PHASES,
         _PUBLISHED_PHASES.model_copy(
@@ -87,7 +88,7 @@ RECIPES = {
         ),
         # The published description gives PhaseNet's size and not its layers; this width meets that size.
         _PUBLISHED_PHASES.model_copy(
-            update={"name": "phasenet", "encoder": "alexnet", "cell": "none", "window": 1, "hidden": 9478}
+            update={"name": "phasenet", "encoder": "alexnet", "cell": "none", "window": 1, "hidden": 9477}
         ),
         Recipe(name="scrubnurse", encoder="resnet50.a1_in1k", augmentation="strong", core="ltcontext"),
     )

@@ -9,7 +9,8 @@ def followed(*runs):
     phase_filter.measure([torch.arange(4).repeat_interleave(100)] * 20)
     seen = torch.cat([torch.full((steps,), phase) for phase, steps in runs])
     chances = 0.02 + 0.92 * torch.eye(4)[seen]
-    return phase_filter(chances[None], phase_filter.initial_state(1))[1][0]
+    belief, _ = phase_filter.believe(0.3 * chances.log()[None, :, None], torch.zeros(1, 1, 16))
+    return phase_filter.choose(belief, torch.zeros(1), torch.tensor(0.2))[0].flatten()
 
 
 def test_flicker_is_ignored():

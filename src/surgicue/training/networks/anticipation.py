@@ -55,7 +55,7 @@ class Handover(nn.Module):
         )
 
     def decide(self, next_logits: Tensor, due_logits: Tensor, last_call: Tensor) -> Outputs:
-        """At the last call, the score is the chance of being on time. Before it, doubt is a reason to wait."""
+        """At the last call the score is the chance of being on time. Before it, doubt is cause to wait."""
         chances = next_logits.softmax(-1)
         due = (due_logits * self.due_line[0] + self.due_line[1]).sigmoid()
         urgency = due ** (last_call + (1 - last_call) * self.patience)

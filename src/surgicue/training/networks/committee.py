@@ -35,6 +35,13 @@ class Committee(nn.Module):
         return (standard @ self.first + self.first_bias).relu() @ self.second + self.second_bias
 
     def forward(self, features: Tensor) -> Tensor:
-        """The members' mean, for (cases, steps, inputs)."""
+        """The members' mean, for (cases, steps, inputs).
+
+        It is written as one wide network, whose weights ONNX Runtime works out once, at loading.
+        """
         cases, steps, width = map(int, features.shape)
-        return self.members(features.reshape(-1, width)).mean(0).reshape(cases, steps, -1)
+        first = (self.first * self.scale[:, None]).permute(1, 0, 2).reshape(width, -1)
+        first_bias = self.first_bias.reshape(1, -1) - self.mean[None] @ first
+        hidden = torch.addmm(first_bias, features.reshape(-1, width), first).relu()
+        outputs = torch.addmm(self.second_bias.mean(0), hidden, self.second.flatten(0, 1) / MEMBERS)
+        return outputs.reshape(cases, steps, -1)

@@ -13,7 +13,7 @@ from surgicue.training.networks.committee import Committee
 from surgicue.training.networks.core import Core, Outputs, State
 from surgicue.training.networks.memory import CaseMemory, StationMemory, last, scan
 from surgicue.training.networks.perception import chances
-from surgicue.training.networks.phase_filter import PhaseFilter
+from surgicue.training.networks.phase_head import PhaseHead
 from surgicue.training.recipes import Recipe
 from surgicue.training.targets import HORIZON_S
 
@@ -35,8 +35,7 @@ class MemoryCore(Core):
         self.layout = layout
         self.instruments, self.actions = len(layout.columns(INSTRUMENT)), len(layout.columns(ACTION))
         self.memory = CaseMemory(layout)
-        self.phase = Committee(self.memory.width, recipe.hidden, layout.phases, recipe.dropout)
-        self.filter = PhaseFilter(layout.phases)
+        self.phase = PhaseHead(layout.phases, self.memory.width, recipe)
         self.stations = StationMemory(layout) if layout.stations else None
         width = self.memory.width + 2 * layout.phases + (self.stations.width if self.stations else 0)
 
@@ -51,7 +50,7 @@ class MemoryCore(Core):
 
     def initial_state(self, cases: int) -> dict[str, Tensor]:
         state = {"spent": torch.zeros(cases, 1, self.layout.phases)}
-        for part in (self.memory, self.filter, self.stations):
+        for part in (self.memory, self.phase, self.stations):
             state |= part.initial_state(cases) if part else {}
         return state
 
@@ -79,7 +78,7 @@ class MemoryCore(Core):
     def forward(self, observations: Tensor, state: State) -> tuple[Outputs, State]:
         seen = chances(observations, self.layout.phases)
         remembered, memory_state = self.memory(seen, state)
-        belief, phase, filter_state = self.filter(self.phase(remembered).softmax(-1), state)
+        belief, phase, phase_state = self.phase(seen, remembered, state)
         context, context_state = self.context(seen, remembered, belief, state)
         outputs = {"phases": belief, "phase": phase}
         if self.presence:
@@ -95,4 +94,4 @@ class MemoryCore(Core):
             outputs["remaining_s"] = self.remaining_s(self.remaining(context.features))
         if self.handover:
             outputs |= self.handover(context.features, belief, context.held, context.absence[..., 1])
-        return outputs, {**memory_state, **filter_state, **context_state}
+        return outputs, {**memory_state, **phase_state, **context_state}

@@ -5,15 +5,12 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
-from surgicue.training.networks.core import State
-
 STAGES = 4
 """A phase is a chain of this many stages, which gives its duration a peak, unlike a plain Markov state."""
 
 # Counts given to moves that no case showed: any phase can follow any other, from any stage.
 _UNSEEN_MOVE = 0.05
 _EARLY_EXIT = 0.05
-_LEAST_CHANCE = 1e-4
 
 
 def _chain(flat: Tensor) -> Tensor:
@@ -21,22 +18,19 @@ def _chain(flat: Tensor) -> Tensor:
 
 
 class PhaseFilter(nn.Module):
-    """A forward filter over (phase, stage), and a choice that changes only for a clear leader."""
+    """A forward filter over (phase, stage), and a choice that changes only for a clear leader.
+
+    Tensors are (cases, steps, filters, phases): several filters with their own evidence run side by side.
+    """
 
     moves: Tensor
     opening: Tensor
-    power: Tensor
-    """Steps are far from independent, so each one's evidence is raised to this power."""
-    margin: Tensor
-    """The lead in probability by which another phase displaces the chosen one."""
 
     def __init__(self, phases: int) -> None:
         super().__init__()
         self.phases = phases
         self.register_buffer("moves", torch.eye(phases * STAGES))
         self.register_buffer("opening", torch.ones(phases * STAGES) / (phases * STAGES))
-        self.register_buffer("power", torch.tensor(0.3))
-        self.register_buffer("margin", torch.tensor(0.2))
 
     def measure(self, cases: Sequence[Tensor]) -> None:
         """Count order and duration from each case's phase at each step."""
@@ -63,32 +57,23 @@ class PhaseFilter(nn.Module):
         self.moves.copy_(nn.functional.normalize(moves.reshape(self.moves.shape), p=1))
         _chain(self.opening.zero_())[:, 0] = opens / opens.sum()
 
-    def initial_state(self, cases: int) -> dict[str, Tensor]:
-        return {"ahead": torch.zeros(cases, self.phases * STAGES), "chosen": torch.zeros(cases, self.phases)}
-
-    def forward(self, chances: Tensor, state: State) -> tuple[Tensor, Tensor, State]:
-        """The belief in each phase, the chosen phase, and the state."""
-        belief, ahead = self.believe(chances, state["ahead"], self.power)
-        phase, chosen = self.choose(belief, state["chosen"], self.margin)
-        return belief, phase, {"ahead": ahead, "chosen": chosen}
-
-    def believe(self, chances: Tensor, ahead: Tensor, power: Tensor) -> tuple[Tensor, Tensor]:
+    def believe(self, log_evidence: Tensor, ahead: Tensor) -> tuple[Tensor, Tensor]:
         """`ahead` is the expected (phase, stage) of the coming step, or zeros before the first."""
-        evidence = ((chances + _LEAST_CHANCE) ** power)[..., None]
         expected = ahead + self.opening * (ahead.sum(-1, keepdim=True) < 0.5)
         beliefs = []
-        for step in evidence.unbind(-3):
+        for step in log_evidence.softmax(-1)[..., None].unbind(1):
             # The floor keeps a long-forgotten phase within reach, and the numbers clear of denormals.
             joint = _chain(expected + 1e-12) * step
             joint = joint / joint.sum((-2, -1), keepdim=True)
             beliefs.append(joint)
             expected = joint.flatten(-2) @ self.moves
-        return torch.stack(beliefs, -3).sum(-1), expected
+        return torch.stack(beliefs, 1).sum(-1), expected
 
     def choose(self, belief: Tensor, chosen: Tensor, margin: Tensor) -> tuple[Tensor, Tensor]:
+        """Another phase displaces the chosen one when it leads by `margin`."""
         one_hot = torch.eye(self.phases)
         phases = []
-        for step in belief.unbind(-2):
+        for step in belief.unbind(1):
             phases.append((step + margin * chosen).argmax(-1))
             chosen = one_hot[phases[-1]]
-        return torch.stack(phases, -1), chosen
+        return torch.stack(phases, 1), chosen

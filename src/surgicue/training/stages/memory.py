@@ -24,6 +24,8 @@ from surgicue.training.targets import HORIZON_S
 _POOL_STEPS = 600_000
 # About what one slow core prepares in a third of a second.
 _POOL_STEPS_A_SECOND = 10_000
+# Being caught unready costs more than expecting an instrument that does not come.
+_SOON_EMPHASIS = 1.3
 
 
 def fit_memory(
@@ -50,7 +52,7 @@ def fit_memory(
         )
 
     fitter = CommitteeFitter(pool, recipe, loop)
-    belief = fit_phases(core, fitter, remembered, budget.share(0.25))
+    belief = fit_phases(core.phase, fitter, seen, remembered, budget.share(0.25))
 
     def in_context(seen: Tensor, remembered: Tensor, belief: Tensor) -> Context:
         return core.context(seen, remembered, belief, core.initial_state(len(seen)))[0]
@@ -80,10 +82,10 @@ def _fit_timing(core: MemoryCore, fitter: CommitteeFitter, features: Tensor, bud
     pool, targets = fitter.pool, fitter.pool.targets
     if core.until:
         until_s = targets.seconds_until
-        # For each instrument, the waits within the horizon weigh as much as all those beyond it.
+        # For each instrument, the waits within the horizon are weighed against all those beyond it.
         soon, later = (until_s > 0) & (until_s < HORIZON_S), until_s == HORIZON_S
         weights = len(until_s) * (
-            soon / soon.sum(0).clamp(min=1) + later / later.sum(0).clamp(min=soon.sum(0) + 1)
+            _SOON_EMPHASIS * soon / soon.sum(0).clamp(min=1) + later / later.sum(0).clamp(min=soon.sum(0) + 1)
         )
 
         def until_loss(raw: Tensor, rows: Tensor) -> Tensor:

@@ -86,8 +86,12 @@ def build_pool(
     cases = [
         case for case in cases if PHASE in case.timeline.tracks and case.timeline.tracks[PHASE].intervals
     ]
-    places = torch.randperm(len(cases)).tolist()
-    folds = {case.id: place % MEMBERS for case, place in zip(cases, places, strict=True)}
+    # Donors are dealt first, so that every fold has some.
+    dealt = sorted(
+        (cases[index] for index in torch.randperm(len(cases))), key=lambda case: case.id not in real
+    )
+    folds = {case.id: place % MEMBERS for place, case in enumerate(dealt)}
+    donor_folds = torch.tensor([folds.get(each.case.id, -1) for each, _ in honest])
 
     def replayed(case: Case, varied: bool) -> tuple[Tensor, Tensor, Targets]:
         timeline = stretched(case.timeline, rate_hz) if varied else case.timeline
@@ -97,7 +101,10 @@ def build_pool(
             targets = rearranged(targets)
         if not len(targets):
             return torch.empty(0, layout.width), torch.empty(0, dtype=torch.bool), targets
-        return *replay.observations(targets, slow=not varied or bool(torch.rand(()) < 0.6)), targets
+        # A donor of another fold would show its errors to the member that is meant to be blind to it.
+        liking = 1 + torch.rand(len(honest)) + (donor_folds == folds[case.id])
+        slow = not varied or bool(torch.rand(()) < 0.6)
+        return *replay.observations(targets, slow, liking), targets
 
     def plain(case: Case) -> tuple[Tensor, Tensor, Targets]:
         recording, scores = real.get(case.id, (None, None))

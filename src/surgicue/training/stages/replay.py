@@ -31,6 +31,8 @@ class Replay:
         targets = Targets.joined([each for _, each in donors])
         self._scores = torch.cat([scores for scores, _ in donors])[targets.phase >= 0]
         self._scores[:, : self._phases] -= self._scores[:, : self._phases].mean(-1, keepdim=True)
+        lengths = torch.tensor([len(scores) for scores, _ in donors])
+        self._case = torch.arange(len(donors)).repeat_interleave(lengths)[targets.phase >= 0]
         self._labels = self._label_rows(targets[targets.phase >= 0])
         self._situations, self._situation = self._group(self._labels)
         errors = self._within_situation(self._scores)
@@ -38,25 +40,36 @@ class Replay:
         self._gain = self._measure_gain(errors)
         self._nearest: dict[tuple[float, ...], Tensor] = {}
 
-    def observations(self, targets: Targets, slow: bool) -> tuple[Tensor, Tensor]:
+    def observations(self, targets: Targets, slow: bool, liking: Tensor) -> tuple[Tensor, Tensor]:
         """Scores for steps whose phases are all labelled, and which steps had a new frame.
 
-        A `slow` source holds each frame as long as the donors' sources did.
+        A `slow` source holds each frame as long as the donors' sources did. Errors go with the patient and
+        the camera, so a situation is played from one donor case: of those that show it, the most liked.
         """
         hold = self._hold_steps if slow else 1
         labels = self._label_rows(targets[::hold])
         situations, situation = self._group(labels)
         donor = torch.empty(len(labels), dtype=torch.long)
         for index, wanted in enumerate(situations):
-            candidates = self._candidates(wanted)
+            candidates = self._of_one_case(self._candidates(wanted), liking)
             steps = (situation == index).nonzero()[:, 0]
             played = torch.arange(len(steps)) * hold // self._hold_steps
-            starts = torch.randint(len(candidates), (len(steps) // _RUN + 1,))
+            # Runs keep their place in the situation, since its start and end look unlike its middle.
+            count = int(played[-1]) + 1
+            firsts = torch.arange(0, count, _RUN)
+            lengths = (count - firsts).clamp(max=_RUN)
+            share = firsts / (count - lengths).clamp(min=1)
+            starts = (share * (len(candidates) - lengths).clamp(min=0)).long()
             donor[steps] = candidates[(starts[played // _RUN] + played % _RUN) % len(candidates)]
         scores = self._scores[donor] + self._gain * (labels - self._labels[donor]).nan_to_num()
         scores += _JITTER * self._spread * (torch.randn_like(scores) + torch.randn_like(scores[0]))
         steps = torch.arange(len(targets))
         return scores[steps // hold], steps % hold == 0
+
+    def _of_one_case(self, candidates: Tensor, liking: Tensor) -> Tensor:
+        cases = self._case[candidates]
+        enough = cases.bincount(minlength=len(liking)) >= _LEAST_DONORS // 2
+        return candidates[cases == (liking * enough).argmax()] if enough.any() else candidates
 
     def _label_rows(self, targets: Targets) -> Tensor:
         return torch.cat([functional.one_hot(targets.phase, self._phases), targets.channels], -1)
