@@ -9,7 +9,7 @@ from surgicue.training.stages.pool import Pool
 
 # Against a missed fetch's zero. An early one ties up the arm, and a wrong one must be put back while the
 # surgeon waits.
-_ON_TIME, _EARLY, _WRONG = 1.0, 0.0, -0.4
+_ON_TIME, _EARLY, _WRONG = 1.0, 0.0, -0.2
 # The share of its worth that an on-time fetch loses by the end of the window.
 _LATENESS = 0.15
 
