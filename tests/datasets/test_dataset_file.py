@@ -52,7 +52,7 @@ def test_a_label_entry_can_choose_its_tracks(tmp_path):
     ("keys", "cause"),
     [
         ({"lables": ["a.csv"]}, "Unknown key 'lables'. Did you mean 'labels'?"),
-        ({"masks": "masks"}, "Unknown key 'masks'"),
+        ({"mask": "masks"}, "Unknown key 'mask'. Did you mean 'masks'?"),
         ({"split": None}, "split is missing"),
         ({"split": "validation"}, '"train", "val" or "test"'),
         ({"fps": "25"}, "give a number"),

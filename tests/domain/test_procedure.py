@@ -1,9 +1,11 @@
-from dataclasses import replace
+import json
+from dataclasses import asdict, replace
 
 import pytest
 from label_files import PROCEDURE, refusal
 
-from surgicue.domain.procedure import HandoverWindows
+from surgicue.domain.procedure import HandoverWindows, Procedure
+from surgicue.runtime.manifest import Manifest
 
 
 @pytest.mark.parametrize("spelling", ["Closing", " CLOSING ", "clo_sing", "Sewing up", "\uff23losing"])
@@ -49,3 +51,12 @@ def test_a_procedure_checks_itself(changes, cause):
 @pytest.mark.parametrize("value", [-1, float("inf"), float("nan")])
 def test_windows_are_finite_and_not_negative(value):
     assert "tau_s" in refusal(lambda: HandoverWindows(tau_s=value))
+
+
+def test_a_manifest_keeps_regions_and_loads_without_them():
+    procedure = Procedure("a", ("Cutting",), regions=("Background", "Organ"), ignored_values=(7,))
+    fields = json.loads(json.dumps(asdict(Manifest(procedure, {}, "pixels", 224))))
+    assert Manifest.from_dict(fields).procedure == procedure
+    for key in ("regions", "ignored_values", "ignored_classes"):
+        del fields["procedure"][key]
+    assert Manifest.from_dict(fields).procedure == Procedure("a", ("Cutting",))

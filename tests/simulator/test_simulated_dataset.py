@@ -1,20 +1,21 @@
-import json
 import tomllib
+from dataclasses import astuple, replace
 
 import av
 import numpy as np
 import pytest
 import typer
-from PIL import Image
 from typer.testing import CliRunner
 
 from surgicue.cli.simulate import simulate
+from surgicue.datasets.annotations.frames import annotated_frames
 from surgicue.datasets.checks import require_sound
 from surgicue.datasets.dataset_file import load_dataset
 from surgicue.domain.errors import SurgicueError
 from surgicue.simulator.case_ids import script_of
 from surgicue.simulator.dataset import write_dataset
 from surgicue.simulator.operation import SimulatedOperation
+from surgicue.simulator.regions import REGIONS
 from surgicue.simulator.script import PROCEDURE
 
 SIZE = (96, 64)
@@ -34,7 +35,7 @@ def test_the_dataset_says_it_is_simulated_and_loads_without_faults(dataset):
     assert dataset.read_text(encoding="utf-8").startswith("# Simulated")
     loaded = load_dataset(dataset)
     require_sound(loaded.cases, loaded.procedure)
-    assert loaded.procedure == PROCEDURE
+    assert loaded.procedure == replace(PROCEDURE, regions=REGIONS)
     assert [case.split for case in loaded.cases] == ["train", "test"]
     for case in loaded.cases:
         script = script_of(case.id)
@@ -56,18 +57,16 @@ def test_the_video_shows_the_case_that_the_id_names(dataset):
     assert exact < 5 and exact < 0.8 * min(early, late)
 
 
-def test_scene_labels_are_named_by_frame_number(dataset):
-    case = cases_of(dataset)[0]["id"]
-    annotation = SimulatedOperation(script_of(case), SIZE).annotate(10)
-    with Image.open(dataset.parent / "masks" / case / "000020.png") as mask:
-        assert np.array_equal(mask, annotation.mask)
-    coco = json.loads((dataset.parent / "boxes" / f"{case}.json").read_text(encoding="utf-8"))
-    names = {each["id"]: each["name"] for each in coco["categories"]}
-    written = [each for each in coco["annotations"] if each["image_id"] == 20]
-    assert written
-    for each, box in zip(written, annotation.boxes, strict=True):
-        assert names[each["category_id"]] == box.label
-        assert np.divide(each["bbox"], SIZE * 2) == pytest.approx([box.x, box.y, box.w, box.h])
+def test_the_dataset_gives_the_boxes_and_mask_of_every_second(dataset):
+    loaded = load_dataset(dataset)
+    operation = SimulatedOperation(script_of(loaded.cases[0].id), SIZE)
+    frames = annotated_frames(loaded.cases[0], loaded.procedure)
+    assert [frame.time_s for frame in frames] == list(np.arange(operation.script.duration_s))
+    assert frames[10].boxes
+    for frame in frames[::10]:
+        truth = operation.annotate(frame.time_s)
+        assert np.array_equal(frame.mask.load(), truth.mask)
+        assert list(map(astuple, frame.boxes)) == [pytest.approx(astuple(box)) for box in truth.boxes]
 
 
 def test_a_case_keeps_its_split_and_seeds_share_none(dataset, tmp_path):

@@ -15,6 +15,7 @@ from surgicue.video.clock import Clock
 from surgicue.video.container import open_track
 from surgicue.video.schedule import scheduled
 from surgicue.video.source import open_source
+from surgicue.video.wanted import serving_steps
 
 COUNT = 110
 
@@ -118,7 +119,7 @@ def test_any_timing_and_structure(
 def packets_decoded(path, rate_hz):
     with open_track(path) as track:
         clock = Clock(track.tick_s, track.usual_frame_ticks, 0.0)
-        return sum(1 for _ in selective.needed(scheduled(track, clock), rate_hz))
+        return sum(1 for _ in selective.needed(scheduled(track, clock), serving_steps(rate_hz)))
 
 
 @pytest.mark.parametrize(

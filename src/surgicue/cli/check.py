@@ -13,7 +13,7 @@ from surgicue.cli.options import AsJson, DatasetPath
 def check(
     dataset: DatasetPath,
     decode: Annotated[
-        bool, typer.Option("--decode", help="Decode the pictures too. Slow, but finds garbled data.")
+        bool, typer.Option("--decode", help="Decode all pictures and masks. Slow, but finds garbled data.")
     ] = False,
     as_json: AsJson = False,
 ) -> None:

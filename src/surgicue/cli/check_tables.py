@@ -6,6 +6,8 @@ from rich.console import RenderableType
 from rich.table import Table
 
 from surgicue.cli.tables import make_table
+from surgicue.datasets.annotations.counts import AnnotationCounts
+from surgicue.datasets.annotations.survey import AnnotationSurvey
 from surgicue.datasets.summary import Holdings
 from surgicue.domain.timeline import ACTION, INSTRUMENT, PHASE
 from surgicue.jobs.check import CheckReport
@@ -38,6 +40,32 @@ def check_tables(report: CheckReport) -> Iterator[RenderableType]:
     }
     if any(changes.values()):
         yield _by_split("Changes at station", changes)
+    if report.annotations is not None:
+        yield from _annotations(report.annotations)
+
+
+def _annotations(survey: AnnotationSurvey) -> Iterator[RenderableType]:
+    header = ("Annotated", "Box frames", "Empty", "Boxes", "Masks", "Loaded")
+    table = make_table(header, [(id, *_annotation_figures(each)) for id, each in survey.cases.items()])
+    table.add_section()
+    for split, each in survey.splits.items():
+        table.add_row(split, *_annotation_figures(each), style="bold")
+    yield table
+    for title, counts in (
+        ("Boxes of", {split: each.boxes for split, each in survey.splits.items()}),
+        ("Loaded masks with", {split: each.masks_with for split, each in survey.splits.items()}),
+    ):
+        if any(counts.values()):
+            yield _by_split(
+                title, {split: {name: str(n) for name, n in each.items()} for split, each in counts.items()}
+            )
+    yield "\n".join(survey.notes)
+
+
+def _annotation_figures(counts: AnnotationCounts) -> list[str]:
+    boxes = (counts.box_frames, counts.empty_frames, sum(counts.boxes.values()))
+    masks = (counts.masks, counts.masks_loaded)
+    return [str(figure) if group[0] else _NOTHING for group in (boxes, masks) for figure in group]
 
 
 def _cases(report: CheckReport) -> Table:

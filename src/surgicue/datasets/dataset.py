@@ -7,10 +7,12 @@ from pathlib import Path
 from surgicue.domain.errors import SurgicueError
 from surgicue.domain.procedure import Procedure
 from surgicue.domain.timeline import Timeline
+from surgicue.formats.annotations.entry import AnnotationEntry
 from surgicue.formats.labels import FrameClock
 from surgicue.video.source import Source
 
 SPLITS = ("train", "val", "test")
+NOT_LEARNED = "No recipe learns from boxes or masks yet, so training leaves them out."
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,9 @@ class Case:
     clock: FrameClock | None = None
     """What `read_labels` needs to read another file about this case."""
     label_paths: tuple[Path, ...] = ()
+    boxes: AnnotationEntry | None = None
+    masks: AnnotationEntry | None = None
+    """Like `boxes`, it is read only when `annotations.frames` is asked for it."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +38,10 @@ class Dataset:
     path: Path
     procedure: Procedure
     cases: tuple[Case, ...]
+
+    @property
+    def has_annotations(self) -> bool:
+        return any(case.boxes or case.masks for case in self.cases)
 
     def split(self, name: str) -> tuple[Case, ...]:
         if name not in SPLITS:

@@ -8,11 +8,12 @@ from typing import Any
 
 from surgicue.datasets.clashes import clashes
 from surgicue.datasets.dataset import Case, Dataset
-from surgicue.datasets.schema import CaseTable, DatasetTable, ProcedureTable, validated
+from surgicue.datasets.schema import AnnotationTable, CaseTable, DatasetTable, ProcedureTable, validated
 from surgicue.domain.errors import SurgicueError
 from surgicue.domain.procedure import HandoverWindows, Procedure
 from surgicue.domain.stations import infer_stations
 from surgicue.domain.timeline import Timeline
+from surgicue.formats.annotations.entry import AnnotationEntry
 from surgicue.formats.labels import FrameClock, LabelFile, read_labels
 from surgicue.formats.text import read_text
 from surgicue.video.source import Source, open_source
@@ -89,6 +90,9 @@ def _procedure(values: Mapping[str, Any], where: str, faults: list[str]) -> Proc
                 aliases=table.aliases,
                 compatibility={phase: tuple(used) for phase, used in table.compatibility.items()},
                 handover=HandoverWindows(**table.handover.model_dump(exclude_none=True)),
+                regions=tuple(table.regions),
+                ignored_values=tuple(table.ignored_values),
+                ignored_classes=tuple(table.ignored_classes),
             )
     return None
 
@@ -107,6 +111,10 @@ def _case(
         clock = FrameClock(fps=1000)
     files = [LabelFile(_path(folder, each.file), tuple(each.tracks or ())) for each in table.labels]
     timeline = _timeline(files, procedure, clock, where, own)
+    entries = {}
+    for key in ("boxes", "masks"):
+        with _noting(where, own):
+            entries[key] = _annotations(key, table, folder, procedure)
     faults += own
     if own or procedure is None:
         return None
@@ -120,7 +128,27 @@ def _case(
         level=table.level,
         clock=clock,
         label_paths=tuple(file.path for file in files),
+        boxes=entries["boxes"],
+        masks=entries["masks"],
     )
+
+
+def _annotations(
+    key: str, case: CaseTable, folder: Path, procedure: Procedure | None
+) -> AnnotationEntry | None:
+    table: AnnotationTable | None = getattr(case, key)
+    if table is None:
+        return None
+    if not (case.video or case.frames):
+        raise SurgicueError(f"It has {key} but no video or frames; add them, or remove the {key}.")
+    if not (path := _path(folder, table.path)).exists():
+        raise SurgicueError(f"{path} does not exist; check the path.")
+    if key == "masks" and procedure is not None and not procedure.regions:
+        raise SurgicueError(
+            "It has masks, but the procedure has no regions; list the classes in the order of their pixel "
+            'values, as in regions = ["Background", "Gallbladder"].'
+        )
+    return AnnotationEntry(path, case.only, **table.model_dump(exclude={"path"}))
 
 
 def _timeline(
@@ -146,6 +174,8 @@ def _source(table: CaseTable, folder: Path) -> Source | None:
         raise SurgicueError(f"It has {' and '.join(given)}; keep one of them.")
     if table.features_hz and not table.features:
         raise SurgicueError("It has features_hz but no features; add the file, or remove the rate.")
+    if table.only and not (table.frames or table.boxes or table.masks):
+        raise SurgicueError("It has `only` but no frames, boxes or masks to choose among; remove it.")
     if not given:
         if table.crop:
             raise SurgicueError("It has a crop but no video or frames; add them, or remove the crop.")
@@ -160,7 +190,7 @@ def _source(table: CaseTable, folder: Path) -> Source | None:
         takes = {"video": "a video file", "frames": "a folder of pictures", "features": "a .npy file"}
         raise SurgicueError(f"{key} takes {takes[key]}, which {first} is not; did you mean {is_for} = ...?")
     crop = None if table.crop is None else (table.crop[0], table.crop[1], table.crop[2], table.crop[3])
-    return open_source(paths, fps=table.fps, features_hz=table.features_hz, crop=crop)
+    return open_source(paths, fps=table.fps, features_hz=table.features_hz, crop=crop, only=table.only)
 
 
 def _path(folder: Path, name: str) -> Path:

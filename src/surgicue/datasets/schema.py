@@ -23,6 +23,17 @@ def _as_label_entry(value: object) -> object:
     return {"file": value} if isinstance(value, str) else value
 
 
+def _as_annotation_entry(value: object) -> object:
+    return {"path": value} if isinstance(value, str) else value
+
+
+def _by_number(value: object) -> object:
+    """A list counts from 0, and the keys of a TOML table are text."""
+    if isinstance(value, dict):
+        return {int(key) if key.isdecimal() and len(key) < 10 else key: name for key, name in value.items()}
+    return dict(enumerate(value)) if isinstance(value, list) else value
+
+
 def _lowered(value: object) -> object:
     return value.strip().lower() if isinstance(value, str) else value
 
@@ -54,11 +65,26 @@ class ProcedureTable(Table):
     aliases: dict[str, Text] = {}
     compatibility: dict[str, list[Text]] = {}
     handover: HandoverTable = HandoverTable()
+    regions: list[Text] = []
+    ignored_values: list[int] = []
+    ignored_classes: list[Text] = []
 
 
 class LabelTable(Table):
     file: Filled
     tracks: OneOrMore | None = None
+
+
+class AnnotationTable(Table):
+    path: Filled
+    subset: Text | None = None
+    classes: Annotated[dict[int, Text], Field(min_length=1), BeforeValidator(_by_number)] | None = None
+    number_by: Literal["name", "id"] = "name"
+    keep_empty: bool | None = None
+    clip: bool = False
+
+
+Annotations = Annotated[AnnotationTable, BeforeValidator(_as_annotation_entry)]
 
 
 class CaseTable(Table):
@@ -73,6 +99,9 @@ class CaseTable(Table):
     labels: Annotated[
         list[Annotated[LabelTable, BeforeValidator(_as_label_entry)]], BeforeValidator(_as_list)
     ] = []
+    boxes: Annotations | None = None
+    masks: Annotations | None = None
+    only: Filled | None = None
     operator: Text | None = None
     date: Text | None = None
     level: Text | None = None
@@ -87,18 +116,29 @@ class DatasetTable(Table):
 
 T = TypeVar("T", bound=Table)
 
-_INNER: dict[object, type[Table]] = {"handover": HandoverTable, "labels": LabelTable}
+_INNER: dict[object, type[Table]] = {
+    "handover": HandoverTable,
+    "labels": LabelTable,
+    "boxes": AnnotationTable,
+    "masks": AnnotationTable,
+}
 _EXAMPLES = {
     "procedure": "a [procedure] table with a name and phases",
     "case": f"a [[case]] table, in double brackets, for each of 1 to {MAX_CASES} cases",
     "crop": "[x, y, width, height] in whole pixels",
     "labels": 'a list of file names, or of { file = "...", tracks = ["action"] }',
+    "boxes": 'the name of one file or folder, or { path = "...", clip = true }',
+    "masks": 'the name of one file or folder, or { path = "...", clip = true }',
+    "boxes.classes": 'a list of names, or names by number, as in { 0 = "Grasper", 3 = "Hook" }',
+    "masks.classes": 'a list of names, or names by number, as in { 0 = "Background", 255 = "Hook" }',
     "split": '"train", "val" or "test"',
 }
 _EXPECTED = {
     "string_type": "text in quotation marks",
     "string_pattern_mismatch": "one line of text, with / in place of \\ in a path",
     "float_type": "a number, without quotation marks",
+    "int_type": "a whole number, without quotation marks",
+    "bool_type": "true or false",
     "finite_number": "a finite number",
     "greater_than": "a number above 0",
     "list_type": "a list in square brackets",
@@ -120,14 +160,14 @@ def validated(table: type[T], values: Mapping[str, Any], where: str, faults: lis
 
 
 def _explained(table: type[Table], fault: Mapping[str, Any]) -> str:
-    keys = [each for each in fault["loc"] if isinstance(each, str)]
+    keys = [each for each in fault["loc"] if isinstance(each, str) and each != "[key]"]
     name = ".".join(keys)
     if fault["type"] == "extra_forbidden":
         known = list((_INNER[keys[0]] if len(keys) > 1 else table).model_fields)
         close = difflib.get_close_matches(keys[-1].lower(), known, n=1)
         hint = f"Did you mean {close[0]!r}?" if close else f"Remove it, or use one of: {', '.join(known)}."
         return f"Unknown key {name!r}. {hint}"
-    expected = _EXAMPLES.get(name) or _EXPECTED.get(fault["type"])
+    expected = _EXAMPLES.get(".".join(keys[:2])) or _EXPECTED.get(fault["type"])
     if fault["type"] == "missing":
         return f"{name} is missing; add {expected or 'it'}."
     value = repr(fault["input"])

@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+from surgicue.domain.annotations import IGNORED
 from surgicue.domain.errors import SurgicueError
 from surgicue.domain.timeline import ACTION, INSTRUMENT, PHASE, station_of
 
@@ -50,6 +51,12 @@ class Procedure:
     compatibility: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """The instruments used in each phase."""
     handover: HandoverWindows = field(default_factory=HandoverWindows)
+    regions: tuple[str, ...] = ()
+    """The classes of a mask in the order of their pixel values, so the background comes first."""
+    ignored_values: tuple[int, ...] = ()
+    """Pixel values in mask files that are neither learned nor scored."""
+    ignored_classes: tuple[str, ...] = ()
+    """Classes in annotation files that are neither learned nor scored."""
 
     def __post_init__(self) -> None:
         if not self.phases:
@@ -68,8 +75,25 @@ class Procedure:
         _check_known("compatibility", list(self.compatibility), self.phases, "phases")
         for phase, used in self.compatibility.items():
             _check_known(f"compatibility of {phase!r}", used, self.instruments, "instruments")
-        every_name = self.phases + self.instruments + self.actions
-        _check_known("aliases", list(self.aliases.values()), every_name, "phases, instruments or actions")
+        self._check_regions()
+        every_name = self.phases + self.instruments + self.actions + self.regions
+        kinds = "phases, instruments, actions or regions"
+        _check_known("aliases", list(self.aliases.values()), every_name, kinds)
+
+    def _check_regions(self) -> None:
+        if len(self.regions) > IGNORED:
+            raise SurgicueError(f"The procedure has {len(self.regions)} regions; the limit is {IGNORED}.")
+        if len(self.regions) == 1:
+            raise SurgicueError(
+                f"regions has only {self.regions[0]!r}; list the background first, and then the others."
+            )
+        _check_names("regions", self.regions)
+        for value in self.ignored_values:
+            if value < len(self.regions):
+                raise SurgicueError(
+                    f"ignored_values has {value}; give values from {len(self.regions)} on, past those of "
+                    "the regions, or name a region in ignored_classes."
+                )
 
     def labels(self, track: str) -> tuple[str, ...]:
         """The labels that a track may carry."""
@@ -83,7 +107,13 @@ class Procedure:
 
     def resolve(self, track: str, spelling: str) -> str:
         """The procedure's own name for a label. A likely typo is pointed out, never guessed."""
-        names = self.labels(track)
+        return self._resolve(self.labels(track), spelling, f"{track} labels", "the procedure")
+
+    def resolve_class(self, names: Sequence[str], kind: str, spelling: str) -> str:
+        """The same for the class of a box or a mask, among `names`."""
+        return self._resolve(names, spelling, kind, "the procedure, to its ignored_classes")
+
+    def _resolve(self, names: Sequence[str], spelling: str, kind: str, places: str) -> str:
         known = {spelling_key(alias): name for alias, name in self.aliases.items() if name in names}
         known |= {spelling_key(name): name for name in names}
         key = spelling_key(spelling)
@@ -92,8 +122,8 @@ class Procedure:
         close = difflib.get_close_matches(key, known, n=1)
         hint = f"Did you mean {known[close[0]]!r}?" if close else f"It has: {', '.join(names) or 'none'}."
         raise SurgicueError(
-            f"{spelling!r} is not among the procedure's {track} labels. {hint} "
-            "Correct it, or add it to the procedure or to [procedure.aliases]."
+            f"{spelling!r} is not among the procedure's {kind}. {hint} "
+            f"Correct it, or add it to {places} or to [procedure.aliases]."
         )
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from surgicue.domain.errors import SurgicueError
 
 
-def read_text(path: Path, max_mb: int) -> str:
+def read_text(path: Path, max_mb: int, *, may_be_empty: bool = False) -> str:
     try:
         if not path.exists():
             raise SurgicueError(f"{path} does not exist; check the path.")
@@ -26,7 +26,7 @@ def read_text(path: Path, max_mb: int) -> str:
         raise SurgicueError(f"{path} cannot be read ({error.strerror}); check its permissions.") from error
     if "\0" in text:
         raise _not_text(path)
-    if not text or text.isspace():
+    if (not text or text.isspace()) and not may_be_empty:
         raise SurgicueError(f"{path} is empty; check that it is the right file, or make it again.")
     return text
 

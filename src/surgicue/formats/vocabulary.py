@@ -11,6 +11,11 @@ from surgicue.formats.text import quoted
 MAX_NAME_CHARACTERS = 200
 
 
+def check_length(spelling: str) -> None:
+    if len(spelling) > MAX_NAME_CHARACTERS:
+        raise SurgicueError(f"{quoted(spelling)} is over {MAX_NAME_CHARACTERS} characters; shorten it.")
+
+
 class Vocabulary:
     """Without a procedure, the first spelling met stands for all that differ from it in case or spacing."""
 
@@ -58,8 +63,7 @@ class Vocabulary:
     def _label(self, track: str, spelling: str) -> str:
         if not spelling_key(spelling):
             raise SurgicueError("The label is empty; fill it in, or remove the row.")
-        if len(spelling) > MAX_NAME_CHARACTERS:
-            raise SurgicueError(f"{quoted(spelling)} is over {MAX_NAME_CHARACTERS} characters; shorten it.")
+        check_length(spelling)
         station = station_of(track)
         if self.procedure is None:
             return self._first_spelling(track if station is None else INSTRUMENT, spelling)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 
+from surgicue.datasets.annotations.survey import AnnotationSurvey, survey_annotations
 from surgicue.datasets.checks import case_faults
 from surgicue.datasets.dataset import SPLITS, Case
 from surgicue.datasets.dataset_file import read_dataset
@@ -24,10 +25,12 @@ class CheckReport:
     splits: Mapping[str, SplitSummary] = field(default_factory=dict)
     cases: Sequence[CaseSummary] = ()
     """Those that could be read."""
+    annotations: AnnotationSurvey | None = None
+    """If any case has boxes or masks."""
 
 
 def check_dataset(path: Path, *, decode: bool = False, progress: Progress = QUIET) -> CheckReport:
-    """With `decode`, every picture that training would use is read, and not only the first."""
+    """With `decode`, every picture that training would use is read, and every mask."""
     try:
         dataset, errors = read_dataset(path)
     except SurgicueError as error:
@@ -46,9 +49,12 @@ def check_dataset(path: Path, *, decode: bool = False, progress: Progress = QUIE
     # What seems to be lacking may be in a case that could not be read.
     if is_whole:
         warnings += dataset_doubts(cases, procedure)
+    survey = None
+    if dataset.has_annotations:
+        survey = survey_annotations(dataset, errors, warnings, decode=decode, progress=progress)
     by_split = {split: [each for each in cases if each.split == split] for split in SPLITS}
     splits = {split: summarise_split(own) for split, own in by_split.items() if own}
-    return CheckReport(errors, warnings, procedure, splits, cases)
+    return CheckReport(errors, warnings, procedure, splits, cases, survey)
 
 
 def _reading_faults(case: Case, procedure: Procedure, decode: bool) -> Iterator[str]:

@@ -4,7 +4,7 @@ import math
 from pathlib import Path
 
 from surgicue.datasets.checks import require_sound
-from surgicue.datasets.dataset import Dataset
+from surgicue.datasets.dataset import NOT_LEARNED, Dataset
 from surgicue.domain.errors import SurgicueError
 from surgicue.domain.progress import QUIET, Progress
 from surgicue.formats.atomic import check_writable
@@ -36,6 +36,8 @@ def train(
         raise SurgicueError(f"{output} exists and is not a model, so it is left alone; choose another name.")
     require_sound([case for case in dataset.cases if case.split != "test"], dataset.procedure)
     require_extra("train")
+    if dataset.has_annotations:
+        progress.note(NOT_LEARNED)
     from surgicue.training.trainer import train_model
 
     return train_model(dataset, request, output, budget, progress)

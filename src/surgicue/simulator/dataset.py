@@ -34,6 +34,14 @@ class _Case:
     def labels(self) -> str:
         return f"labels/{self.id}.csv"
 
+    @property
+    def boxes(self) -> str:
+        return f"boxes/{self.id}.json"
+
+    @property
+    def masks(self) -> str:
+        return f"masks/{self.id}"
+
 
 def write_dataset(
     folder: Path | str,
@@ -118,22 +126,22 @@ def _write_case(folder: Path, case: _Case, fps: int, size: tuple[int, int], scen
     write_video(operation, folder / case.video, fps)
     write_timeline_csv(case.script.timeline, folder / case.labels)
     if scene_labels:
-        write_scene_labels(operation, folder / f"boxes/{case.id}.json", folder / f"masks/{case.id}", fps)
+        write_scene_labels(operation, folder / case.boxes, folder / case.masks, fps)
 
 
 def _describe(cases: list[_Case], fps: int, scene_labels: bool) -> str:
     heading = "# Simulated data: a rendered phantom, with no patient and no real operator.\n"
-    if scene_labels:
-        heading += (
-            f"# boxes/ has COCO files. The pixel values in masks/ count from 0: {', '.join(REGIONS)}.\n"
-        )
     vocabulary = {
         key: getattr(PROCEDURE, key) for key in ("name", "phases", "instruments", "actions", "rate_hz")
     }
+    if scene_labels:
+        vocabulary["regions"] = REGIONS
     tables = [_table("[procedure]", vocabulary), _table("[procedure.stations]", PROCEDURE.stations)]
     for case in cases:
-        entry = {"id": case.id, "split": case.split, "video": case.video, "fps": fps}
-        tables.append(_table("[[case]]", entry | {"labels": [case.labels], "operator": case.script.operator}))
+        entry = {"id": case.id, "split": case.split, "video": case.video, "fps": fps, "labels": [case.labels]}
+        if scene_labels:
+            entry |= {"boxes": case.boxes, "masks": case.masks}
+        tables.append(_table("[[case]]", entry | {"operator": case.script.operator}))
     return "\n".join([heading, *tables])
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from surgicue.domain.annotations import Box
 from surgicue.domain.errors import SurgicueError
 from surgicue.domain.grid import Frame, step_times
 from surgicue.domain.procedure import MAX_RATE_HZ
@@ -25,19 +26,9 @@ _SPRITE_DETAIL = 1.4
 
 
 @dataclass(frozen=True, slots=True)
-class Box:
-    """Round an instrument's tip, hidden parts included. x and y are its top left; all are shares."""
-
-    label: str
-    x: float
-    y: float
-    w: float
-    h: float
-
-
-@dataclass(frozen=True, slots=True)
 class Annotation:
     boxes: tuple[Box, ...]
+    """Round each instrument's tip, hidden parts included."""
     mask: NDArray[np.uint8]
     """(height, width) indices into `regions.REGIONS`."""
 

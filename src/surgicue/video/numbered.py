@@ -10,8 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from surgicue.domain.errors import SurgicueError
-from surgicue.domain.grid import Frame, steps_served
+from surgicue.domain.grid import Frame
 from surgicue.domain.timeline import MAX_CASE_S, Times
+from surgicue.video.wanted import Wanted, serving_steps
 
 
 def checked_rate(rate: float | None, name: str, meaning: str, path: Path) -> float:
@@ -38,10 +39,7 @@ class NumberedSource(ABC):
         """Each position with its frame's data."""
 
     def frames(self, rate_hz: float) -> Iterator[Frame]:
-        count = len(self._edges_s) - 1
-        wanted = (each for each in range(count) if steps_served(*self._span(each), rate_hz))
-        for position, data in self._read(wanted):
-            yield Frame(*self._span(position), data)
+        return self._frames(serving_steps(rate_hz))
 
     def frame_times(self) -> Times:
         return self._edges_s[:-1]
@@ -51,6 +49,11 @@ class NumberedSource(ABC):
 
     def expected_s(self) -> float | None:
         return self.duration_s()
+
+    def _frames(self, wanted: Wanted) -> Iterator[Frame]:
+        positions = (each for each in range(len(self._edges_s) - 1) if wanted(*self._span(each)))
+        for position, data in self._read(positions):
+            yield Frame(*self._span(position), data)
 
     def _span(self, position: int) -> tuple[float, float]:
         return float(self._edges_s[position]), float(self._edges_s[position + 1])

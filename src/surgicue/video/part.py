@@ -8,7 +8,7 @@ import av
 from av.video.reformatter import VideoReformatter
 
 from surgicue.domain.errors import SurgicueError
-from surgicue.domain.grid import Frame, steps_served
+from surgicue.domain.grid import Frame
 from surgicue.video.clock import Clock
 from surgicue.video.container import Packet, Track, open_track
 from surgicue.video.crop import Crop, Pixels, cropped
@@ -19,6 +19,7 @@ from surgicue.video.exhaustive import decode_all
 from surgicue.video.schedule import scheduled, shown_packets
 from surgicue.video.selective import decode_wanted
 from surgicue.video.upright import Orientation, upright_rgb
+from surgicue.video.wanted import Wanted
 
 _TRIAL_PACKETS = 8
 # These store no time of showing. FFmpeg makes one up, which is wrong once frames are reordered.
@@ -42,16 +43,16 @@ class Part:
             packet_is_frame = packet_count == len(frame_stamps)
             self._selective = self._trust_pts and packet_is_frame and has_known_roles(track.decoder)
 
-    def frames(self, rate_hz: float, start_s: float) -> Generator[Frame, None, float]:
-        """The frames that serve a step when this part begins at `start_s`. Returns when it ends."""
+    def frames(self, wanted: Wanted, start_s: float) -> Generator[Frame, None, float]:
+        """The wanted frames when this part begins at `start_s`. Returns when it ends."""
         reformatter = VideoReformatter()
         with self._opened(start_s) as (track, clock):
             if self._selective:
-                shown = decode_wanted(track, clock, rate_hz, self._threads)
+                shown = decode_wanted(track, clock, wanted, self._threads)
             else:
                 shown = decode_all(track, clock, self._trust_pts, self._threads)
             for time_s, until_s, frame in shown:
-                if steps_served(time_s, until_s, rate_hz):
+                if wanted(time_s, until_s):
                     yield Frame(time_s, until_s, self._pixels(frame, reformatter, time_s))
             return clock.end_s
 
@@ -92,6 +93,8 @@ class Part:
             for frame in decoded(track.decoder, first_packets(), threads=1):
                 if not frame_stamps:
                     self._orientation = Orientation.of(frame)
+                    stored = frame.width, frame.height
+                    self.picture_size = stored[::-1] if self._orientation.transposed else stored
                     self._pixels(frame, VideoReformatter(), 0.0)
                 frame_stamps.append(frame.pts)
         except Damage:

@@ -1,10 +1,13 @@
 """One picture file as upright RGB."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import ExifTags, Image, ImageOps
 
+from surgicue.domain.annotations import Size
 from surgicue.domain.errors import SurgicueError
 from surgicue.video.crop import Pixels
 from surgicue.video.files import check_readable
@@ -12,14 +15,29 @@ from surgicue.video.files import check_readable
 PICTURE_SUFFIXES = frozenset({".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".ppm", ".pgm"})
 # Pillow goes by content, and would hand some other formats to outside programs.
 _FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP", "PPM")
+_SIDEWAYS = (5, 6, 7, 8)
 
 
 def read_picture(path: Path) -> Pixels:
+    with _opened(path) as image:
+        ImageOps.exif_transpose(image, in_place=True)
+        return _as_rgb(image)
+
+
+def read_picture_size(path: Path) -> Size:
+    """From the header alone."""
+    with _opened(path) as image:
+        # The PNG reader's own getexif decodes the picture, and the TIFF reader turns the size itself.
+        orientation = Image.Image.getexif(image).get(ExifTags.Base.Orientation)
+        return image.size[::-1] if orientation in _SIDEWAYS and image.format != "TIFF" else image.size
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[Image.Image]:
     check_readable(path)
     try:
         with Image.open(path, formats=_FORMATS) as image:
-            ImageOps.exif_transpose(image, in_place=True)
-            return _as_rgb(image)
+            yield image
     except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
         raise SurgicueError(f"{path} cannot be read as a picture ({error}); replace or remove it.") from error
 

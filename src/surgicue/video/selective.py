@@ -3,25 +3,25 @@
 from collections import deque
 from collections.abc import Iterator
 
-from surgicue.domain.grid import steps_served
 from surgicue.domain.timeline import Span
 from surgicue.video.clock import Clock
 from surgicue.video.container import Packet, Track
 from surgicue.video.damage import GARBLED, Damage
 from surgicue.video.decoding import Shown, decoded
 from surgicue.video.schedule import Coded, scheduled
+from surgicue.video.wanted import Wanted
 
 # Past this, packets are decoded in case they are needed, so that memory stays bounded.
 _MAX_UNDECIDED_BYTES = 16 * 2**20
 
 
-def decode_wanted(track: Track, clock: Clock, rate_hz: float, threads: int) -> Iterator[Shown]:
+def decode_wanted(track: Track, clock: Clock, wanted: Wanted, threads: int) -> Iterator[Shown]:
     awaited: dict[int, Span] = {}
     good_until_s = clock.end_s
 
     def numbered() -> Iterator[Packet]:
         # Timestamps can repeat, so a number takes their place to tie each frame to its packet.
-        for number, (coded, span) in enumerate(needed(scheduled(track, clock), rate_hz)):
+        for number, (coded, span) in enumerate(needed(scheduled(track, clock), wanted)):
             if span is not None:
                 awaited[number] = span
             coded.packet.pts = coded.packet.dts = number
@@ -41,7 +41,7 @@ def decode_wanted(track: Track, clock: Clock, rate_hz: float, threads: int) -> I
         raise
 
 
-def needed(stream: Iterator[Coded], rate_hz: float) -> Iterator[tuple[Coded, Span | None]]:
+def needed(stream: Iterator[Coded], wanted: Wanted) -> Iterator[tuple[Coded, Span | None]]:
     """The packets to decode, each with its span if its own frame is wanted."""
     undecided: deque[Coded] = deque()
     undecided_bytes = 0
@@ -49,7 +49,7 @@ def needed(stream: Iterator[Coded], rate_hz: float) -> Iterator[tuple[Coded, Spa
         if coded.role.resets:
             undecided.clear()
             undecided_bytes = 0
-        span = coded.span if coded.span and steps_served(*coded.span, rate_hz) else None
+        span = coded.span if coded.span and wanted(*coded.span) else None
         # The first packet can name its encoder, whose quirks the decoder then allows for.
         if span or position == 0 or coded.role.configures or coded.packet.is_corrupt:
             while undecided:

@@ -2,15 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Literal, Protocol
+from typing import Literal, Protocol, runtime_checkable
 
+from surgicue.domain.annotations import Size
 from surgicue.domain.errors import SurgicueError
 from surgicue.domain.grid import Frame
 from surgicue.domain.timeline import Times
 from surgicue.video.crop import Crop, check_crop
 from surgicue.video.features import FeatureSource
 
-__all__ = ["Crop", "FeatureSource", "Source", "open_source"]
+__all__ = ["Crop", "FeatureSource", "PixelSource", "Source", "open_source"]
 
 
 class Source(Protocol):
@@ -42,18 +43,29 @@ class Source(Protocol):
         """A quick hash of the content. Renaming the files or cropping the picture leaves it unchanged."""
 
 
+@runtime_checkable
+class PixelSource(Source, Protocol):
+    def frames_at(self, times_s: Sequence[float]) -> Iterator[Frame]:
+        """The frames that are showing at these ascending times, each once, whether or not at a step."""
+
+    def picture_size(self, time_s: float) -> Size:
+        """Of the upright picture before any crop. A video gives that of the first frame of the part."""
+
+
 def open_source(
     paths: Path | Sequence[Path],
     *,
     fps: float | None = None,
     features_hz: float | None = None,
     crop: Crop | None = None,
+    only: str | None = None,
     threads: int | None = None,
 ) -> Source:
     """Open a folder of frames, a .npy file of features, a video, or the parts of one video in order.
 
-    `fps` is the rate at which a folder's frame numbers count, `features_hz` the rate of a feature file's
-    rows, and `threads` the number that decode a video. Other kinds of source ignore them.
+    `fps` is the rate at which a folder's frame numbers count, `only` a pattern for the names to take from it,
+    `features_hz` the rate of a feature file's rows, and `threads` the number that decode a video. Other kinds
+    of source ignore them.
     """
     parts = (paths,) if isinstance(paths, Path) else tuple(paths)
     if not parts:
@@ -71,7 +83,7 @@ def open_source(
     if first.is_dir():
         from surgicue.video.folder import FolderSource
 
-        return FolderSource(first, fps, crop)
+        return FolderSource(first, fps, crop, only)
     if _holds_features(first):
         if crop is not None:
             raise SurgicueError(f"{first} holds features, which cannot be cropped; remove the crop.")

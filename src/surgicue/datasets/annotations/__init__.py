@@ -1,0 +1,1 @@
+"""From the files that a case names to boxes and masks on its frames."""

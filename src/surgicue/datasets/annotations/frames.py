@@ -1,0 +1,70 @@
+"""A case's annotated frames, and their pictures."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+from surgicue.datasets.annotations.reading import EntryReading
+from surgicue.datasets.dataset import Case
+from surgicue.datasets.dataset_file import first_fault
+from surgicue.domain.annotations import AnnotatedFrame
+from surgicue.domain.procedure import Procedure
+from surgicue.formats.annotations.entry import AnnotationEntry
+from surgicue.formats.annotations.files import SheetReader
+from surgicue.video.crop import Pixels
+from surgicue.video.source import PixelSource
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Annotations:
+    frames: tuple[AnnotatedFrame, ...]
+    """Those that could be read."""
+    faults: Sequence[str]
+    doubts: Sequence[str]
+
+
+def annotated_frames(
+    case: Case, procedure: Procedure, reader: SheetReader | None = None
+) -> tuple[AnnotatedFrame, ...]:
+    """In order of time. Share a `reader` among cases that share a file, to parse it once."""
+    found = read_annotations(case, procedure, reader or SheetReader())
+    if found.faults:
+        raise first_fault(found.faults)
+    return found.frames
+
+
+def with_pictures(case: Case, frames: Sequence[AnnotatedFrame]) -> Iterator[tuple[AnnotatedFrame, Pixels]]:
+    """Any of the case's annotated frames in order of time, each with its cropped picture, in one pass."""
+    if by_time := {frame.time_s: frame for frame in frames}:
+        assert isinstance(case.source, PixelSource)
+        for picture in case.source.frames_at(sorted(by_time)):
+            yield by_time[picture.time_s], picture.data
+
+
+def read_annotations(case: Case, procedure: Procedure, reader: SheetReader) -> Annotations:
+    faults: list[str] = []
+    doubts: list[str] = []
+
+    def read(entry: AnnotationEntry | None, take: Callable[[EntryReading], dict[float, T]]) -> dict[float, T]:
+        if entry is None:
+            return {}
+        assert isinstance(case.source, PixelSource) and case.clock is not None
+        reading, by_time = EntryReading(entry, case.source, case.clock, procedure, reader), {}
+        with reading.faults.catching("faults"):
+            by_time = take(reading)
+        if not (by_time or reading.faults):
+            reading.doubts.add(
+                "blank files", f"Nothing is drawn in {entry.path}; check that it is the right one."
+            )
+        for told, found in ((faults, reading.faults), (doubts, reading.doubts)):
+            # One file that serves as both boxes and masks would say much twice.
+            told += [text for each in found.messages() if (text := f"Case {case.id!r}: {each}") not in told]
+        return by_time
+
+    boxes, masks = read(case.boxes, EntryReading.boxes), read(case.masks, EntryReading.masks)
+    frames = (
+        AnnotatedFrame(time_s, boxes.get(time_s), masks.get(time_s)) for time_s in sorted({*boxes, *masks})
+    )
+    return Annotations(tuple(frames), faults, doubts)

@@ -1,0 +1,1 @@
+"""Files of boxes and masks: one module a format. All give sheets, one for each annotated picture."""
