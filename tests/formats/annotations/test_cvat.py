@@ -188,3 +188,21 @@ def test_the_real_project_needs_a_subset(real_data, tmp_path):
     assert "subset = 'Test'" in refusal(lambda: frames_of(tmp_path, case, instruments=["label1"]))
     wrong = case | {"boxes": {"path": path, "subset": "val"}}
     assert "It has: 'Test', 'Train', 'Validation'" in only_fault(tmp_path, wrong)
+
+
+@given(
+    name=st.sampled_from(["cvat_images.xml", "cvat_video.xml"]),
+    place=st.integers(0, 200),
+    value=st.sampled_from(["", "-1", "0", "1.5", "999999999", "1e400", "nan", "x", "1,1;1,1;1,1"]),
+)
+def test_any_slip_in_a_value_gives_sound_frames_or_a_fault(tmp_path_factory, name, place, value):
+    folder, text = tmp_path_factory.mktemp("slip"), (SAMPLES / name).read_text(encoding="utf-8")
+    values = list(re.finditer(r'(?<==")[^"]*|(?<=>)\d+(?=<)', text))
+    start, end = values[place % len(values)].span()
+    put(folder / "a.xml", text[:start] + value + text[end:])
+    case = pictures(folder, (7, 10, 25, 50), (8, 6) if "images" in name else SIZE)
+    found = findings_of(folder, case | {"boxes": "a.xml", "masks": "a.xml"})
+    assert found.frames or found.faults
+    for frame in found.frames:
+        assert all(0 <= box.x < box.x + box.w <= 1 + 1e-9 for box in frame.boxes or ())
+        assert frame.mask is None or set(frame.mask.load().flat) <= {0, 1, 2, 255}

@@ -96,3 +96,8 @@ def test_the_real_masks_read_from_folders_that_hold_many_operations(real_data, t
         with Image.open(case.masks.path / f"{case.id}_{round(frame.time_s * 25)}.png") as image:
             stored = np.asarray(image)
         assert np.array_equal(frame.mask.load(), np.where(stored == 7, 255, stored))
+
+
+def test_a_one_bit_mask_has_the_values_0_and_1(tmp_path):
+    png(tmp_path / "masks/0.png", VALUES > 0, bool)
+    assert drawing(mask_of(tmp_path)) == [".11", "11."]

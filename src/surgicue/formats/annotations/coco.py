@@ -92,7 +92,8 @@ def _document(path: Path, faults: Findings) -> _Document | None:
     except ValidationError as error:
         for each in error.errors(include_input=False, include_url=False):
             place = "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in each["loc"])
-            fix = "correct that" if len(each["loc"]) > 1 else "give a whole file in COCO's layout"
+            is_slip = len(each["loc"]) > 1 or each["type"] == "json_invalid"
+            fix = "correct that, or export the file again" if is_slip else "give a file in COCO's layout"
             faults.add("faulty values", f"{path}{place.replace('.', ', ', 1)}: {each['msg']}; {fix}.")
         return None
 
