@@ -2,6 +2,8 @@
 
 import shutil
 from collections import Counter
+from dataclasses import replace
+from pathlib import Path
 
 from common import OUTPUT, Scores, cholec80, kept, model_path, print_row, run_chosen, trial
 
@@ -10,14 +12,25 @@ from surgicue.datasets.dataset import Dataset
 from surgicue.datasets.dataset_file import load_dataset
 from surgicue.domain.handover import changes
 from surgicue.domain.timeline import station_track
-from surgicue.jobs.evaluate import follow_test_cases
+from surgicue.jobs.evaluate import evaluate, follow_test_cases
 from surgicue.metrics.alignment import align
 from surgicue.metrics.sequences import judge_sequences
+from surgicue.runtime.model import Model
 from surgicue.simulator.case_ids import script_of
 from surgicue.simulator.dataset import write_dataset
+from surgicue.training.export import export_workflow
+from surgicue.training.networks.network import Network
 
 HANDOVERS = tuple(f"handovers.{name}" for name in ("named", "on_time", "early", "wrong", "missed"))
 TIMED = ("Bipolar", "Scissors", "Clipper", "Irrigator", "SpecimenBag")
+# A tenth of the published epochs at ten times the rate.
+SHORT_SCHEDULE = {"workflow_epochs": 55, "workflow_learning_rate": 5e-4}
+# The first seconds of a simulated window show nothing, so `beta`, which favours them, only teaches guessing.
+SIMULATED_SETTINGS = {
+    "default": {"epochs": 3},
+    "scrubnurse": SHORT_SCHEDULE
+    | {"size": 96, "epochs": 1.5, "workflow_epochs": 25, "beta": 0, "int8": False},
+}
 
 
 def handovers() -> None:
@@ -35,17 +48,29 @@ def time_to_use() -> None:
 def scrubnurse() -> None:
     dataset = cholec80("workflow-32-8-40")
     for name, weight in {"weighted": {}, "unweighted": {"beta": 0, "mu": 1}}.items():
-        for informed in (True, False):
-            title = f"scrubnurse-{name}-{'informed' if informed else 'uninformed'}"
-            print_row(title, [trial(title, dataset, "scrubnurse", informed=informed, **weight)], *HANDOVERS)
+        name = f"scrubnurse-{name}"
+        scores = trial(name, dataset, "scrubnurse", **SHORT_SCHEDULE, **weight)
+        print_row(f"{name}, informed, validated threshold", [scores], *HANDOVERS)
+        for title, model in {"informed": surgicue.load, "not informed": _uninformed}.items():
+            scores = evaluate(model(model_path(name)), dataset, fetch_threshold=0.5)
+            print_row(f"{name}, {title}, published rule", [scores], *HANDOVERS)
+
+
+def _uninformed(path: Path) -> Model:
+    """The informed model plays no part in training, so the same weights serve with it and without."""
+    model, network = surgicue.load(path), Network.from_model(path)
+    network.core.informed = False
+    return Model(model.manifest, replace(model.graphs, workflow=export_workflow(network)))
 
 
 def simulated() -> None:
     shutil.rmtree(OUTPUT / "phantom", ignore_errors=True)
-    dataset = load_dataset(write_dataset(OUTPUT / "phantom", train=16, val=4, test=25))
-    for recipe in ("default", "scrubnurse"):
+    dataset = load_dataset(write_dataset(OUTPUT / "phantom", train=60, val=12, test=25, fps=1))
+    for recipe, settings in SIMULATED_SETTINGS.items():
         name = f"simulated-{recipe}"
-        scores = kept(name, {**trial(name, dataset, recipe), "determined": _determined(name, dataset)})
+        scores = kept(
+            name, {**trial(name, dataset, recipe, **settings), "determined": _determined(name, dataset)}
+        )
         print_row(recipe, [scores], *HANDOVERS, "handovers.count", "determined.count", "determined.on_time")
 
 

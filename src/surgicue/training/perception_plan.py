@@ -33,7 +33,7 @@ Observed = list[tuple[Recording, Tensor]]
 class PerceptionResult:
     graph: bytes
     observed: Observed
-    """What the core learns from: honest observations for `memory`, the training cases' for `ltcontext`."""
+    """What the core learns from: honest observations for `memory`, every case's for `ltcontext`."""
     int8: bool = False
     int8_cost: float | None = None
 
@@ -72,7 +72,7 @@ class PerceptionPlan:
                     self.network, self.train
                 )
             case "ltcontext":
-                return self._observe(self.network, self.train)
+                return self._observe(self.network, [*self.train, *self.val])
         return []
 
     def _folds(self) -> list[list[Recording]]:
@@ -108,7 +108,7 @@ class PerceptionPlan:
         checked = min(_frames(held_out), _CHECKED_FRAMES)
         check_s = (8 * export_s + frame_s * (24 * CALIBRATION_FRAMES + 2 * checked)) * (2 if aside else 1)
         try_int8 = recipe.int8 and bool(held_out) and check_s < budget.left_s / 4
-        observed = _frames(self.train if recipe.core == "ltcontext" else held_out)
+        observed = _frames([*self.train, *self.val] if recipe.core == "ltcontext" else held_out)
         fitting = budget.keeping(
             export_s + check_s * try_int8 + 2 * frame_s * observed * (recipe.core != "window")
         )

@@ -89,7 +89,7 @@ def train_model(
     if isinstance(core, MemoryCore):
         fetch_threshold = fit_memory(core, recipe, cases, perception.observed, loop, budget)
     elif isinstance(core, ScrubNurseCore):
-        fit_scrubnurse(core, recipe, perception.observed, loop, budget)
+        fetch_threshold = fit_scrubnurse(core, recipe, perception.observed, loop, budget)
 
     graphs = Graphs(perception.graph, export_workflow(network))
     manifest = Manifest(

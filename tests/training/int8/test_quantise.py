@@ -52,7 +52,9 @@ def changed(graph, change, frames):
     return model.SerializeToString()
 
 
-@pytest.mark.parametrize("seed, activation", [(0, nn.ReLU()), (1, nn.ReLU6()), (2, nn.SiLU()), (3, nn.Identity())])
+@pytest.mark.parametrize(
+    "seed, activation", [(0, nn.ReLU()), (1, nn.ReLU6()), (2, nn.SiLU()), (3, nn.Identity())]
+)
 def test_balancing_changes_the_weights_and_not_the_function(seed, activation):
     graph, frames = graph_and_frames(seed, activation)
     balanced = changed(graph, balance_channels, frames[:32])

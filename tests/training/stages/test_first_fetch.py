@@ -6,7 +6,6 @@ from surgicue.domain.procedure import Procedure
 from surgicue.domain.timeline import Interval, Timeline, Track
 from surgicue.training.layout import Layout
 from surgicue.training.stages.first_fetch import FirstFetch
-from surgicue.training.stages.pool import Pool
 from surgicue.training.targets import Targets, sample_targets
 
 PROCEDURE = Procedure("test", ("one",), ("A", "B"), stations={"hand": ("A", "B")})
@@ -19,9 +18,8 @@ def judge():
     """Two like cases, in which the right instrument is named until the last change."""
     layout = Layout(PROCEDURE, stations=("hand",))
     case = sample_targets(Timeline({"station:hand": STAYS}), layout, np.arange(STEPS, dtype=float))
-    targets, nothing = Targets.joined([case, case]), torch.zeros(2 * STEPS)
-    pool = Pool(nothing, nothing, targets, nothing, [STEPS, STEPS], plain=2)
-    return FirstFetch(pool, targets.next_instrument.clamp(min=0))
+    targets = Targets.joined([case, case])
+    return FirstFetch(targets, [STEPS, STEPS], targets.next_instrument.clamp(min=0))
 
 
 def at(*steps):

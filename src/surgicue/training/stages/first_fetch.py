@@ -1,11 +1,13 @@
 """What a rule for fetching is worth. Only the first fetch before each change counts."""
 
+from collections.abc import Sequence
+
 import torch
 from torch import Tensor
 from torch.nn import functional
 
 from surgicue.domain.handover import Window
-from surgicue.training.stages.pool import Pool
+from surgicue.training.targets import Targets
 
 # Against a missed fetch's zero. An early one ties up the arm, and a wrong one must be put back while the
 # surgeon waits.
@@ -15,17 +17,16 @@ _LATENESS = 0.15
 
 
 class FirstFetch:
-    """Tensors are (the pool's rows, stations)."""
+    """Tensors are (steps, stations), for cases of the given lengths laid end to end."""
 
-    def __init__(self, pool: Pool, named: Tensor) -> None:
-        targets = pool.targets
+    def __init__(self, targets: Targets, lengths: Sequence[int], named: Tensor) -> None:
         wanted, at_hand = targets.next_instrument, targets.window == Window.PREDICTION
         self._scored = at_hand | (targets.window == Window.RESTING)
         right = torch.where(at_hand, _ON_TIME - _LATENESS * targets.window_share, _EARLY)
         self._worth = torch.where(named == wanted, right, _WRONG)
         # Two changes in a row never bring the same instrument, so a run of one instrument is one change.
         self._opens = functional.pad(wanted.diff(dim=0) != 0, (0, 0, 1, 0), value=True)
-        self._opens[torch.tensor(pool.lengths).cumsum(0)[:-1]] = True
+        self._opens[torch.tensor(lengths).cumsum(0)[:-1]] = True
 
     def worth(self, fetch: Tensor) -> Tensor:
         """The sum, over changes, of the worth of each one's first fetch."""

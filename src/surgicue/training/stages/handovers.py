@@ -30,7 +30,8 @@ def fit_handover(
     plain, last_call = fitter.pool.plain_rows, context.absence[..., 1]
     next_logits = _fit_which(handover, fitter, context, belief, budget.share(1 / 2))
     due_logits = _fit_when(handover, fitter, context, budget)
-    first_fetch = FirstFetch(fitter.pool.plain_part(), next_logits.argmax(-1))
+    cases = fitter.pool.plain_part()
+    first_fetch = FirstFetch(cases.targets, cases.lengths, next_logits.argmax(-1))
     options = []
     for patience in _PATIENCES:
         handover.patience.fill_(patience)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
@@ -14,10 +15,22 @@ from surgicue.training.loop import Loop
 from surgicue.training.losses import class_loss, focal_loss
 from surgicue.training.networks.scrubnurse import ScrubNurseCore, StageLogits
 from surgicue.training.recipes import Recipe
-from surgicue.training.recordings import Recording
+from surgicue.training.recordings import Recording, Rows
+from surgicue.training.stages.first_fetch import FirstFetch
 from surgicue.training.targets import Targets, sample_targets
 
 _WARM_UP = 70 / 550
+_PUBLISHED_THRESHOLD = 0.5
+
+
+class _Case(NamedTuple):
+    observations: Tensor
+    step_frames: Rows
+    targets: Targets
+
+    @property
+    def steps(self) -> Tensor:
+        return self.observations[self.step_frames][None]
 
 
 def fit_scrubnurse(
@@ -26,15 +39,19 @@ def fit_scrubnurse(
     observed: Sequence[tuple[Recording, Tensor]],
     loop: Loop,
     budget: Budget,
-) -> None:
-    targets = [sample_targets(each.case.timeline, core.layout, each.step_times_s) for each, _ in observed]
-    core.compatible[1:] = compatibility(core.layout, Targets.joined(targets))
+) -> float:
+    """Returns the fetch threshold."""
+    splits: dict[str, list[_Case]] = {"train": [], "val": []}
+    for each, observations in observed:
+        targets = sample_targets(each.case.timeline, core.layout, each.step_times_s)
+        splits[each.case.split].append(_Case(observations, each.step_frames, targets))
+    train, val = splits.values()
+    core.compatible[1:] = compatibility(core.layout, Targets.joined([case.targets for case in train]))
 
     def losses() -> Iterator[Tensor]:
-        index = int(torch.randint(len(observed), ()))
-        recording, observations = observed[index]
-        stages, _ = core.run_stages(observations[recording.step_frames][None], core.initial_state(1))
-        yield torch.stack([stage_loss(logits, targets[index], recipe) for logits in stages]).sum()
+        case = train[int(torch.randint(len(train), ()))]
+        stages, _ = core.run_stages(case.steps, core.initial_state(1))
+        yield torch.stack([stage_loss(logits, case.targets, recipe) for logits in stages]).sum()
 
     def rate(done: float) -> float:
         return min(
@@ -42,9 +59,21 @@ def fit_scrubnurse(
         )
 
     optimiser = torch.optim.Adam(core.parameters(), recipe.workflow_learning_rate, fused=True)
-    steps = recipe.workflow_epochs * len(observed)
+    steps = recipe.workflow_epochs * len(train)
     loop.fit("Temporal model", core.train(), optimiser, losses, steps, budget, rate)
-    core.eval()
+    return _fetch_threshold(core.eval(), val)
+
+
+def _fetch_threshold(core: ScrubNurseCore, val: Sequence[_Case]) -> float:
+    """Chosen on the validation cases. If they show no change, the published rule stands."""
+    if not any((case.targets.window == Window.PREDICTION).any() for case in val):
+        return _PUBLISHED_THRESHOLD
+    with torch.no_grad():
+        outputs = [core(case.steps, core.initial_state(1))[0] for case in val]
+    chances, score = (torch.cat([each[name][0] for each in outputs]) for name in ("next", "fetch_score"))
+    targets = [case.targets for case in val]
+    first_fetch = FirstFetch(Targets.joined(targets), [len(each) for each in targets], chances.argmax(-1))
+    return first_fetch.best_threshold(score)[1]
 
 
 def time_weight(targets: Targets, recipe: Recipe) -> Tensor:
