@@ -33,7 +33,7 @@ demo-model: .venv/.installed
 	$(DEV)/surgicue train $(DRAFT)/cases/dataset.toml -o $(DRAFT)/demo.surgicue \
 		--encoder test_efficientnet --weights $(DRAFT)/start.safetensors \
 		--set size=96 --set frozen_stages=0 --set drop_path=0 --set epochs=14 --set learning_rate=4e-3 \
-		--set hidden=3 --set workflow_epochs=2
+		--set hidden=3 --set dropout=0.1 --set workflow_epochs=2
 	@test $$(wc -c < $(DRAFT)/demo.surgicue) -lt 1000000 || { echo "$(DRAFT)/demo.surgicue is over 1 MB." >&2; exit 1; }
 	cp $(DRAFT)/demo.surgicue src/surgicue/jobs/demo.surgicue
 

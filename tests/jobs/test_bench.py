@@ -86,6 +86,7 @@ def test_a_scrubnurse_step_equals_the_history_run_again(measured):
 
 def test_anticipation_is_all_that_the_plain_step_lacks(measured):
     assert measured["anticipation"]["fields"] == ["next", "seconds_until", "remaining_s"]
+    assert measured["view"]["fields"] == ["view"]
 
 
 @pytest.mark.parametrize("method", ["read", "grab"])

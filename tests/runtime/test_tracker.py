@@ -24,7 +24,9 @@ def model(feature_model):
 
 @pytest.fixture(scope="module")
 def seeing(pixel_model):
-    return surgicue.load(pixel_model)
+    """Without the view check, to which random pixels are all foreign."""
+    model = surgicue.load(pixel_model)
+    return Model(replace(model.manifest, view=None), model.graphs)
 
 
 @pytest.fixture(scope="module")

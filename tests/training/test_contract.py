@@ -16,6 +16,7 @@ from surgicue.runtime.sessions import open_session
 from surgicue.training.networks.ltcontext import SPAN
 from surgicue.training.networks.network import Network
 from surgicue.training.recipes import RECIPES
+from surgicue.training.untrained import accepting
 
 # Past two whole spans, so that the local window slides and a lane holds several steps.
 STEPS = 2 * SPAN + 12
@@ -47,6 +48,8 @@ def subject(request, trained, pixel_dataset, feature_dataset):
     frames = [frame.data for case in cases[-2:] for frame in case.source.frames(1)][:STEPS]
     assert len(frames) == STEPS
     inputs = np.stack([prepare_input(each, kind, model.manifest.input_size) for each in frames])
+    # A held step would put the tracker out of line with the whole pass.
+    model = accepting(model, frames[:8]) if kind == "pixels" else model
     session = open_session(model.graphs.perception)
     observations = np.concatenate([session.run(None, {"input": each[None]})[0] for each in inputs])
     return Subject(model, Network.from_model(path), frames, inputs, observations)

@@ -16,7 +16,7 @@ def bench(
     video: Annotated[Path | None, Option(help="A video to time instead of simulated footage.")] = None,
     only: Annotated[
         list[str] | None,
-        Option(metavar="PART", help="step, recipes, file, scrubnurse or anticipation. Repeatable."),
+        Option(metavar="PART", help="step, recipes, file, scrubnurse, anticipation or view. Repeatable."),
     ] = None,
     quick: Annotated[
         bool, Option("--quick", help="Fewer rounds and shorter files: rougher figures.")

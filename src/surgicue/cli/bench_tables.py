@@ -1,6 +1,7 @@
 """The benchmark's figures as short tables."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 
 from rich.table import Table
 
@@ -14,12 +15,13 @@ _PROGRAMS = {"run": "surgicue run", "read": "OpenCV read loop", "grab": "OpenCV 
 
 
 def print_bench(measured: Json) -> None:
-    sections = {
+    sections: dict[str, Callable[[Json], Section]] = {
         "step": _step,
         "recipes": _recipes,
         "file": _file,
         "scrubnurse": _scrubnurse,
-        "anticipation": _anticipation,
+        "anticipation": partial(_addition, "Anticipation"),
+        "view": partial(_addition, "The view check"),
     }
     for line in _conditions(measured):
         results.print(line)
@@ -112,8 +114,8 @@ def _scrubnurse(late: Json) -> Section:
     yield f"Their outputs are at most {late['largest_difference']:.0e} apart."
 
 
-def _anticipation(share: Json) -> Section:
-    yield "Anticipation in a default step"
+def _addition(subject: str, share: Json) -> Section:
+    yield f"{subject} in a default step"
     rows = [
         ("without", f"{share['without_ms']:.3f}", ""),
         (f"with {', '.join(share['fields'])}", f"{share['with_ms']:.3f}", _ratio(share["added_per_cent"])),

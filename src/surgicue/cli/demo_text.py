@@ -36,7 +36,7 @@ def events(moments: Iterable[Moment]) -> Iterator[str]:
             f"script {station}": held and f"script  {held} arrives in the {station} hand"
             for station, held in moment.true_held.items()
         }
-        now["model"] = f"model   phase {cue.phase}"
+        now["model"] = f"model   phase {cue.phase or 'unknown'}"
         now |= {
             f"model {station}": f"model   fetch {each.instrument} for the {station} hand"
             if each.fetch

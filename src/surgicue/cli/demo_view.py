@@ -65,7 +65,9 @@ def _cue_table(moment: Moment) -> Table:
     for title, width in _COLUMNS.items():
         table.add_column(title, width=width, no_wrap=True, overflow="crop")
     colour = "green" if cue.phase == moment.true_phase else "yellow"
-    phase = Text.assemble((cue.phase, f"bold {colour}"), (f" {cue.phase_confidence:.0%}", "dim"))
+    phase = Text.assemble(
+        (cue.phase or "unknown", f"bold {colour}"), (f" {cue.phase_confidence or 0:.0%}", "dim")
+    )
     table.add_row("Phase", phase, moment.true_phase)
     if cue.remaining_s is not None:
         table.add_row("Time left", clock(cue.remaining_s), clock(moment.true_remaining_s))

@@ -1,9 +1,13 @@
 """`surgicue info`"""
 
 import json
+from typing import TYPE_CHECKING
 
 from surgicue.cli import options
 from surgicue.cli.console import results
+
+if TYPE_CHECKING:
+    from surgicue.runtime.view import ViewCheck
 
 
 def info(model: options.ModelPath, as_json: options.AsJson = False) -> None:
@@ -17,7 +21,9 @@ def info(model: options.ModelPath, as_json: options.AsJson = False) -> None:
 
     manifest = surgicue.load(model).manifest
     if as_json:
-        fields = {name: value for name, value in asdict(manifest).items() if name != "training_marks"}
+        fields = {
+            name: value for name, value in asdict(manifest).items() if name not in ("training_marks", "view")
+        }
         print(json.dumps({"format_version": FORMAT_VERSION, **fields}, indent=2))
         return
 
@@ -41,6 +47,7 @@ def info(model: options.ModelPath, as_json: options.AsJson = False) -> None:
         "Actions": ", ".join(procedure.actions) if "actions" in made["outputs"] else "",
         "Stations": ", ".join(stations),
         "Fetch threshold": f"{manifest.fetch_threshold:g}" if stations else "",
+        "View check": _view_check(manifest.view) if manifest.view else "",
         "Timing": ", ".join(timings),
         "Trained on": f"{made['recorded_cases']} recorded cases ({made['frames']:,} frames), "
         f"and {made['label_only_cases']} with labels alone",
@@ -54,3 +61,7 @@ def info(model: options.ModelPath, as_json: options.AsJson = False) -> None:
         if value:
             table.add_row(name, value)
     results.print(table)
+
+
+def _view_check(view: "ViewCheck") -> str:
+    return f"recalibrations: {len(view.footage) - 1}; frozen after {view.frozen_after_s:g} s"

@@ -10,7 +10,19 @@ from typing import Annotated, Any
 
 import typer
 
-from surgicue.cli import bench, check, crossval, demo, evaluate, info, run, score, simulate, train
+from surgicue.cli import (
+    bench,
+    check,
+    crossval,
+    demo,
+    evaluate,
+    info,
+    recalibrate,
+    run,
+    score,
+    simulate,
+    train,
+)
 from surgicue.domain.errors import SurgicueError
 
 _USER_MISTAKE = 2
@@ -56,6 +68,7 @@ for _command in (
     crossval.crossval,
     score.score,
     run.run,
+    recalibrate.recalibrate,
     info.info,
     simulate.simulate,
     bench.bench,

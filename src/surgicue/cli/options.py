@@ -12,6 +12,15 @@ if TYPE_CHECKING:
 
 ModelPath = Annotated[Path, Argument(metavar="MODEL", help="A model file.")]
 DatasetPath = Annotated[Path, Argument(metavar="DATASET", help="A dataset.toml.")]
+SourcePaths = Annotated[
+    list[Path],
+    Argument(metavar="SOURCE...", help="A video or its parts in order, a folder of frames, or a .npy file."),
+]
+Fps = Annotated[float | None, Option(help="The rate at which a folder's frame numbers count.")]
+Crop = Annotated[
+    tuple[int, int, int, int] | None,
+    Option(metavar="X Y W H", help="The part of the picture to use, in pixels."),
+]
 AsJson = Annotated[bool, Option("--json", help="Print JSON instead of tables.")]
 FetchThreshold = Annotated[
     float | None,

@@ -3,27 +3,19 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Option
 
 from surgicue.cli import options
 
 
 def run(
     model: options.ModelPath,
-    source: Annotated[
-        list[Path],
-        Argument(
-            metavar="SOURCE...", help="A video or its parts in order, a folder of frames, or a .npy file."
-        ),
-    ],
+    source: options.SourcePaths,
     output: Annotated[
         Path | None, Option("--output", "-o", help="A .jsonl or .csv file. Default: standard output.")
     ] = None,
-    fps: Annotated[float | None, Option(help="The rate at which a folder's frame numbers count.")] = None,
-    crop: Annotated[
-        tuple[int, int, int, int] | None,
-        Option(metavar="X Y W H", help="The part of the picture to use, in pixels."),
-    ] = None,
+    fps: options.Fps = None,
+    crop: options.Crop = None,
     threads: Annotated[int, Option(help="Threads for the encoder.")] = 1,
     fetch_threshold: options.FetchThreshold = None,
 ) -> None:

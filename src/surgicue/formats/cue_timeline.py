@@ -65,9 +65,9 @@ class CueRuns:
 
 
 def _said(cue: Cue) -> list[tuple[str, str]]:
-    said = [(PHASE, cue.phase)]
+    said = [] if cue.phase is None else [(PHASE, cue.phase)]
     for track, chances in ((INSTRUMENT, cue.instruments), (ACTION, cue.actions)):
-        if chances is not None:
+        if chances is not None and cue.view in (None, "ok"):
             said += [(track, label) for label, chance in chances.items() if chance >= PRESENT_FROM]
             said.append((LABELLED, track))
     return said

@@ -43,7 +43,7 @@ class Named:
         else:
             tracks = {PHASE: [], INSTRUMENT: [], ACTION: []}
             for cue in content:
-                tracks[PHASE].append(cue.phase)
+                tracks[PHASE] += () if cue.phase is None else (cue.phase,)
                 tracks[INSTRUMENT] += [*(cue.instruments or ()), *(cue.seconds_until or ())]
                 tracks[ACTION] += cue.actions or ()
                 for station, upcoming in (cue.next or {}).items():

@@ -7,10 +7,9 @@ from surgicue.datasets.checks import require_sound
 from surgicue.datasets.dataset import NOT_LEARNED, Dataset
 from surgicue.domain.errors import SurgicueError
 from surgicue.domain.progress import QUIET, Progress
-from surgicue.formats.atomic import check_writable
 from surgicue.jobs.extras import require_extra
 from surgicue.runtime.manifest import Manifest
-from surgicue.runtime.model_file import is_model_file
+from surgicue.runtime.model_file import check_model_output
 from surgicue.training.budget import Budget
 from surgicue.training.request import Request
 
@@ -26,14 +25,7 @@ def train(
 ) -> Manifest:
     """Write a model trained on the train and val cases. Called again after an interruption, it carries on."""
     budget = budget or Budget()
-    check_writable(output)
-    if (
-        output.exists()
-        and output.stat().st_size
-        and output.suffix != ".surgicue"
-        and not is_model_file(output)
-    ):
-        raise SurgicueError(f"{output} exists and is not a model, so it is left alone; choose another name.")
+    check_model_output(output)
     require_sound([case for case in dataset.cases if case.split != "test"], dataset.procedure)
     require_extra("train")
     if dataset.has_annotations:

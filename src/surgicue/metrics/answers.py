@@ -68,7 +68,8 @@ def answers_of_cues(cues: Sequence[Cue], procedure: Procedure, times_s: Times) -
 
     phase_index = _index_of(procedure, PHASE, procedure.phases)
     phase = np.array([NO_ANSWER if name is None else phase_index(name) for name in column("phase")], np.int64)
-    answered = {PHASE: phase != NO_ANSWER}
+    # A cue that knows no phase yet is wrong, and never excused as a missing frame.
+    answered = {PHASE: np.array([cue is not None for cue in at_step], np.bool_)}
 
     presence = {}
     for track, rows in ((INSTRUMENT, column("instruments")), (ACTION, column("actions"))):

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from surgicue.domain.procedure import HandoverWindows, Procedure
+from surgicue.runtime.footage import Footage
+from surgicue.runtime.view import ViewCheck
 
 LANE_PREFIX = "lane_"
 """A state input with this prefix has `Manifest.lanes` copies, and step k uses copy k modulo that."""
@@ -28,6 +30,8 @@ class Manifest:
     """The stations whose next instrument is anticipated."""
     fetch_threshold: float = 0.5
     lanes: int = 1
+    view: ViewCheck | None = None
+    """None for a model that takes features."""
     precision: Literal["fp32", "int8"] = "fp32"
     training_marks: tuple[str, ...] = ()
     """Hashes by which a case that shaped this model is recognised."""
@@ -36,9 +40,11 @@ class Manifest:
 
     @classmethod
     def from_dict(cls, fields: Mapping[str, Any]) -> "Manifest":
-        procedure = _with_tuples(fields["procedure"])
-        procedure["handover"] = HandoverWindows(**procedure["handover"])
-        return cls(**_with_tuples(fields) | {"procedure": Procedure(**procedure)})
+        fields = _with_tuples(fields)
+        procedure = fields["procedure"] | {"handover": HandoverWindows(**fields["procedure"]["handover"])}
+        if view := fields["view"]:
+            view = ViewCheck(**view | {"footage": tuple(Footage(**each) for each in view["footage"])})
+        return cls(**{**fields, "procedure": Procedure(**procedure), "view": view})
 
 
 def _with_tuples(value: Any) -> Any:

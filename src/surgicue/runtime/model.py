@@ -76,6 +76,10 @@ class Model:
 
     def follow(self, source: Source, threads: int = 1, fetch_threshold: float | None = None) -> Iterator[Cue]:
         """As `run`, for a source that is already open."""
+        self.check_source(source)
+        return self.tracker(threads, fetch_threshold).follow(source.frames(self.procedure.rate_hz))
+
+    def check_source(self, source: Source) -> None:
         takes, size = self.manifest.input_kind, self.manifest.input_size
         if source.kind != takes:
             raise SurgicueError(
@@ -83,4 +87,3 @@ class Model:
             )
         if isinstance(source, FeatureSource) and (width := source.width) != size:
             raise SurgicueError(f"{source.paths[0]} has {width} features a row, but the model takes {size}.")
-        return self.tracker(threads, fetch_threshold).follow(source.frames(self.procedure.rate_hz))

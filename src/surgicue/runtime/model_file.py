@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from surgicue.domain.errors import SurgicueError
-from surgicue.formats.atomic import atomic_path
+from surgicue.formats.atomic import atomic_path, check_writable
 from surgicue.runtime.manifest import Manifest
 
 FORMAT_VERSION = 1
@@ -24,7 +24,7 @@ class Graphs:
 
 
 def write_model(path: Path, manifest: Manifest, graphs: Graphs, weights: bytes) -> None:
-    description = json.dumps({"format_version": FORMAT_VERSION, **asdict(manifest)}, indent=1)
+    description = json.dumps({"format_version": FORMAT_VERSION, **asdict(manifest)})
     members = {
         _MANIFEST: description.encode(),
         _PERCEPTION: graphs.perception,
@@ -62,8 +62,16 @@ def read_model(path: Path) -> tuple[Manifest, Graphs]:
         raise damaged_model(path, error) from error
 
 
-def is_model_file(path: Path) -> bool:
-    return zipfile.is_zipfile(path) and zipfile.Path(path, _WORKFLOW).exists()
+def check_model_output(path: Path) -> None:
+    """Fail before any work if a model cannot go there, or would replace something else."""
+    check_writable(path)
+    is_new = not path.exists() or not path.stat().st_size
+    if not (
+        is_new
+        or path.suffix == ".surgicue"
+        or (zipfile.is_zipfile(path) and zipfile.Path(path, _WORKFLOW).exists())
+    ):
+        raise SurgicueError(f"{path} exists and is not a model, so it is left alone; choose another name.")
 
 
 def read_weights(path: Path) -> bytes:

@@ -2,18 +2,19 @@
 
 import math
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from surgicue.domain.cue import Cue
+from surgicue.domain.cue import Cue, View
 from surgicue.domain.errors import SurgicueError
 from surgicue.domain.grid import Frame, last_step_by, steps_served
 from surgicue.runtime.inputs import prepare_input
 from surgicue.runtime.manifest import Manifest
 from surgicue.runtime.sessions import Session
+from surgicue.runtime.view import ViewWatch
 from surgicue.runtime.workflow import Workflow
 
 
@@ -24,6 +25,7 @@ class _Newest:
     time_s: float
     data: NDArray[Any]
     observation: NDArray[np.float32] | None = None
+    view: View | None = None
 
 
 class Tracker:
@@ -34,6 +36,7 @@ class Tracker:
         self._rate_hz = manifest.procedure.rate_hz
         self._perception = perception
         self._workflow = workflow
+        self._watch = ViewWatch(manifest.view) if manifest.view else None
         self._origin_s = 0.0
         self._next_step = 0
         self._newest: _Newest | None = None
@@ -77,10 +80,33 @@ class Tracker:
         for step in range(max(steps.start, self._next_step), steps.stop):
             held = frame.observation is not None
             if frame.observation is None:
-                frame.observation = self._perception.run(["observation"], {"input": frame.data[None]})[0]
-            self._latest_cue = self._workflow.cue(
-                frame.observation, self._origin_s + step / self._rate_hz, held
-            )
+                frame.observation, frame.view = self._perceive(frame)
+            time_s = self._origin_s + step / self._rate_hz
+            if frame.view in (None, "ok"):
+                self._latest_cue = self._workflow.cue(frame.observation, time_s, held, frame.view)
+            else:
+                self._latest_cue = self._blind_cue(time_s, held, frame.view)
             self._next_step = step + 1
             cues.append(self._latest_cue)
         return cues
+
+    def _perceive(self, frame: _Newest) -> tuple[NDArray[np.float32], View | None]:
+        feed = {"input": frame.data[None]}
+        if self._watch is None:
+            return self._perception.run(["observation"], feed)[0], None
+        observation, look = self._perception.run(["observation", "look"], feed)
+        return observation, self._watch.judge(frame.data, look[0], frame.time_s)
+
+    def _blind_cue(self, time_s: float, held: bool, view: View | None) -> Cue:
+        """The state waits. What was known is held, but nothing is in view and nothing is due."""
+        last = self._latest_cue or Cue(time_s, None, None)
+        return replace(
+            last,
+            time_s=time_s,
+            held=held,
+            view=view,
+            instruments=last.instruments and dict.fromkeys(last.instruments, 0.0),
+            actions=last.actions and dict.fromkeys(last.actions, 0.0),
+            next=last.next
+            and {name: replace(each, fetch=False, due=0.0) for name, each in last.next.items()},
+        )

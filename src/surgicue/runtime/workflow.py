@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from surgicue.domain.cue import Cue, NextInstrument
+from surgicue.domain.cue import Cue, NextInstrument, View
 from surgicue.domain.errors import SurgicueError
 from surgicue.runtime.manifest import LANE_PREFIX, UPDATED_PREFIX, Manifest
 from surgicue.runtime.sessions import Session
@@ -39,7 +39,7 @@ class Workflow:
         self._steps_done += 1
         return outputs
 
-    def cue(self, observation: NDArray[np.float32], time_s: float, held: bool) -> Cue:
+    def cue(self, observation: NDArray[np.float32], time_s: float, held: bool, view: View | None) -> Cue:
         procedure = self._manifest.procedure
         values = {name: output.item() if output.ndim == 2 else output.ravel().tolist()
                   for name, output in self.advance(observation).items()}  # fmt: skip
@@ -62,6 +62,7 @@ class Workflow:
             seconds_until=by_label("seconds_until", procedure.instruments),
             remaining_s=values.get("remaining_s"),
             held=held,
+            view=view,
         )
 
     def _next_instruments(self, values: dict[str, Any]) -> dict[str, NextInstrument]:

@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from surgicue.domain.errors import SurgicueError
 from surgicue.runtime.manifest import UPDATED_PREFIX
 from surgicue.training.networks.core import Core
+from surgicue.training.networks.look import WithLook
 from surgicue.training.networks.network import Network
 
 _OPSET = 17
@@ -46,8 +47,11 @@ def blank_input(network: Network, count: int = 1) -> Tensor:
 
 
 def export_perception(network: Network) -> bytes:
+    inputs = {"input": blank_input(network)}
+    if network.input_kind == "features":
+        return export_graph(network.perception, inputs, ["observation"])
     try:
-        return export_graph(network.perception, {"input": blank_input(network)}, ["observation"])
+        return export_graph(WithLook(network.perception), inputs, ["observation", "look"])
     except torch.onnx.OnnxExporterError as error:
         raise SurgicueError(
             f"{network.recipe.encoder} cannot be exported ({error}); choose another."

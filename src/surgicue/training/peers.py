@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import onnx
 import torch
 from torch import Tensor, nn
 
@@ -49,6 +50,12 @@ def without_anticipation(model: Model) -> Model:
     # Export leaves out whatever no output needs.
     network.core.register_forward_hook(drop_timings)
     return Model(manifest, Graphs(model.graphs.perception, export_workflow(network)))
+
+
+def without_view(model: Model) -> Model:
+    graph = onnx.shape_inference.infer_shapes(onnx.load_from_string(model.graphs.perception))
+    perception = onnx.utils.Extractor(graph).extract_model(["input"], ["observation"]).SerializeToString()
+    return Model(replace(model.manifest, view=None), replace(model.graphs, perception=perception))
 
 
 class _WholeWindow(nn.Module):

@@ -11,6 +11,7 @@ import torch
 from torch import Tensor
 
 from surgicue.runtime.sessions import open_session
+from surgicue.runtime.view import ViewCheck
 from surgicue.training.budget import Budget
 from surgicue.training.export import blank_input, export_perception
 from surgicue.training.int8.cost import MAX_COST_POINTS, int8_cost
@@ -21,6 +22,7 @@ from surgicue.training.networks.network import Network
 from surgicue.training.recordings import Recording, Store
 from surgicue.training.stages.end_to_end import fit_end_to_end
 from surgicue.training.stages.framewise import fit_framewise, observe
+from surgicue.training.stages.view import VIEW_FRAMES, fit_view
 
 _FOLDS = 3
 _FIRST_PART = 0.4
@@ -36,6 +38,7 @@ class PerceptionResult:
     """What the core learns from: honest observations for `memory`, every case's for `ltcontext`."""
     int8: bool = False
     int8_cost: float | None = None
+    view: ViewCheck | None = None
 
 
 @dataclass(frozen=True)
@@ -109,8 +112,10 @@ class PerceptionPlan:
         check_s = (8 * export_s + frame_s * (24 * CALIBRATION_FRAMES + 2 * checked)) * (2 if aside else 1)
         try_int8 = recipe.int8 and bool(held_out) and check_s < budget.left_s / 4
         observed = _frames([*self.train, *self.val] if recipe.core == "ltcontext" else held_out)
+        viewed = int(np.clip(budget.left_s / 20 / frame_s, 200, VIEW_FRAMES))
+        viewed = min(viewed, _frames([*self.train, *self.val]))
         fitting = budget.keeping(
-            export_s + check_s * try_int8 + 2 * frame_s * observed * (recipe.core != "window")
+            export_s + check_s * try_int8 + frame_s * (viewed + 2 * observed * (recipe.core != "window"))
         )
 
         honest: Observed = []
@@ -142,6 +147,8 @@ class PerceptionPlan:
             )
         elif recipe.int8 and held_out:
             self.loop.progress.note("There was no time to validate int8, so the encoder stays in fp32.")
+        with self.loop.progress.task("Learning the view"):
+            result.view = fit_view(result.graph, self.store, [*self.train, *self.val], viewed)
         return result
 
     def _rehearse(self) -> tuple[float, float]:

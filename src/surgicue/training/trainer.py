@@ -101,6 +101,7 @@ def train_model(
         stations=network.layout.stations,
         fetch_threshold=fetch_threshold,
         lanes=core.lanes,
+        view=perception.view,
         precision="int8" if perception.int8 else "fp32",
         training_marks=tuple(sorted(marks_of(cases))),
         training={

@@ -1,6 +1,7 @@
 """Networks that were never trained, for timing: how long a step takes does not depend on the weights."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,10 +12,14 @@ from torch.utils.flop_counter import FlopCounterMode
 
 from surgicue.domain.procedure import Procedure
 from surgicue.domain.timeline import INSTRUMENT, Interval, Timeline, Track, station_track
+from surgicue.runtime.calibration import looks_of
+from surgicue.runtime.footage import learn_footage
 from surgicue.runtime.inputs import prepare_input
 from surgicue.runtime.manifest import Manifest
 from surgicue.runtime.model import Model
 from surgicue.runtime.model_file import Graphs
+from surgicue.runtime.sessions import open_session
+from surgicue.runtime.view import ViewCheck
 from surgicue.training.export import blank_input, export_perception, export_workflow
 from surgicue.training.int8.quantise import quantise
 from surgicue.training.layout import Layout, plan_layout
@@ -55,11 +60,11 @@ def untrained_on_features(recipe: Recipe, width: int) -> Network:
     return _seeded(recipe, width)
 
 
-def as_model(network: Network, int8_ranges_from: Pictures = ()) -> Model:
-    """In fp32, unless pictures are given to quantise with."""
+def as_model(network: Network, pictures: Pictures = (), int8: bool = False) -> Model:
+    """The pictures calibrate int8 and the view check."""
     perception = export_perception(network)
-    if int8_ranges_from:
-        perception = quantise(perception, _inputs(network, int8_ranges_from))
+    if int8:
+        perception = quantise(perception, _inputs(network, pictures))
     manifest = Manifest(
         procedure=network.layout.procedure,
         recipe=network.recipe.model_dump(),
@@ -68,9 +73,18 @@ def as_model(network: Network, int8_ranges_from: Pictures = ()) -> Model:
         observed=network.layout.channels,
         stations=network.layout.stations,
         lanes=network.core.lanes,
-        precision="int8" if int8_ranges_from else "fp32",
+        precision="int8" if int8 else "fp32",
     )
-    return Model(manifest, Graphs(perception, export_workflow(network)))
+    model = Model(manifest, Graphs(perception, export_workflow(network)))
+    return accepting(model, pictures) if pictures else model
+
+
+def accepting(model: Model, pictures: Pictures) -> Model:
+    """With a view check that runs in full and passes any footage. A held step would be unfairly quick."""
+    inputs = (prepare_input(each, "pixels", model.manifest.input_size) for each in pictures)
+    footage = learn_footage([looks_of(open_session(model.graphs.perception), inputs)])
+    view = ViewCheck((replace(footage, limit=1e30),), frozen_after_s=1e30)
+    return Model(replace(model.manifest, view=view), model.graphs)
 
 
 def costs(network: Network) -> dict[str, int]:

@@ -66,14 +66,12 @@ class Contenders:
     @cached_property
     def default(self) -> Model:
         if self.model_path:
-            return Model.load(self.model_path)
+            return untrained.accepting(Model.load(self.model_path), self.pictures)
         network = self.default_network
-        return untrained.as_model(network, self.pictures if network.recipe.int8 else ())
+        return untrained.as_model(network, self.pictures, network.recipe.int8)
 
     @cached_property
     def default_path(self) -> Path:
-        if self.model_path:
-            return self.model_path
         path = self.folder / "default.surgicue"
         write_model(path, self.default.manifest, self.default.graphs, self.default_network.weights())
         return path

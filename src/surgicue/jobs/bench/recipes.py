@@ -13,7 +13,7 @@ def measure_recipes(contenders: Contenders) -> Json:
     # One at a time, since phasenet alone takes gigabytes to export.
     for name in ("surgeonassist", "svrcnet", "phasenet"):
         network = contenders.network(name)
-        rows[name] = _row(contenders, network, as_model(network))
+        rows[name] = _row(contenders, network, as_model(network, contenders.pictures))
     return rows
 
 

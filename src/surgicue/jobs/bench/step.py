@@ -11,10 +11,10 @@ from surgicue.training.untrained import as_model
 
 def measure_step(contenders: Contenders) -> Json:
     precision = contenders.default.manifest.precision
-    surgeonassist = as_model(contenders.surgeonassist_network)
+    surgeonassist = as_model(contenders.surgeonassist_network, contenders.pictures)
     models = {f"default, {precision}": contenders.default}
     if precision != "fp32":
-        models["default, fp32"] = as_model(contenders.default_network)
+        models["default, fp32"] = as_model(contenders.default_network, contenders.pictures)
     models["surgeonassist, fp32"] = surgeonassist
     steps = {name: contenders.tracker_step(model) for name, model in models.items()}
     steps["published"] = contenders.published_step(contenders.published)

@@ -12,7 +12,7 @@ from surgicue.metrics.figures import Json
 from surgicue.runtime.model import Model
 from surgicue.video.source import open_source
 
-PARTS = ("step", "recipes", "file", "scrubnurse", "anticipation")
+PARTS = ("step", "recipes", "file", "scrubnurse", "anticipation", "view")
 
 
 def bench(
@@ -26,7 +26,7 @@ def bench(
     """`model` stands in for an untrained default recipe, and `video` for simulated footage."""
     _check_inputs(parts, model, video)
     require_extra("bench")
-    from surgicue.jobs.bench import anticipation, file, recipes, scrubnurse, step
+    from surgicue.jobs.bench import additions, file, recipes, scrubnurse, step
     from surgicue.jobs.bench.contenders import Contenders
     from surgicue.jobs.bench.hardware import describe_hardware
 
@@ -35,7 +35,8 @@ def bench(
         "recipes": recipes.measure_recipes,
         "file": file.measure_file,
         "scrubnurse": scrubnurse.measure_scrubnurse,
-        "anticipation": anticipation.measure_anticipation,
+        "anticipation": additions.measure_anticipation,
+        "view": additions.measure_view,
     }
     results: Json = {"hardware": describe_hardware(), "default_is_trained": model is not None}
     with tempfile.TemporaryDirectory(prefix="surgicue-bench-") as folder:

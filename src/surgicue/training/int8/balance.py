@@ -45,7 +45,8 @@ def _bundles(graph: onnx.GraphProto) -> Iterator[tuple[list[str], list[str]]]:
     """The nodes that write, and those that read, each set of activations that must share their factors."""
     writer = {name: node for node in graph.node for name in node.output}
     readers = defaultdict(list)
-    for node in graph.node:
+    # The view check is fitted to the finished graph, so the look may change its scale.
+    for node in (each for each in graph.node if "look" not in each.output):
         for name in node.input:
             readers[name].append(node)
     placed = set()

@@ -47,7 +47,7 @@ def quantise(perception: bytes, frames: NDArray[np.uint8]) -> bytes:
                 reduce_range=True,
                 activation_type=quantization.QuantType.QUInt8,
                 weight_type=quantization.QuantType.QInt8,
-                nodes_to_quantize=[node.name for node in backbone],
+                nodes_to_quantize=[node.name for node in backbone if "look" not in node.output],
             )
         finally:
             logging.disable(logging.NOTSET)

@@ -1,13 +1,22 @@
-"""What the next instrument, the time to each instrument and the time left add to a default step."""
+"""What anticipation and the view check each add to a default step."""
 
 from surgicue.jobs.bench.contenders import Contenders
 from surgicue.jobs.bench.turns import take_turns
 from surgicue.metrics.figures import Json
-from surgicue.training.peers import without_anticipation
+from surgicue.runtime.model import Model
+from surgicue.training.peers import without_anticipation, without_view
 
 
 def measure_anticipation(contenders: Contenders) -> Json:
-    models = {"with": contenders.default, "without": without_anticipation(contenders.default)}
+    return _added(contenders, without_anticipation(contenders.default))
+
+
+def measure_view(contenders: Contenders) -> Json:
+    return _added(contenders, without_view(contenders.default))
+
+
+def _added(contenders: Contenders, plain: Model) -> Json:
+    models = {"with": contenders.default, "without": plain}
     steps = {name: contenders.tracker_step(each) for name, each in models.items()}
     timings = take_turns(steps, contenders.scale, turns_a_round=20)
     fields = {name: each.tracker().step(contenders.pictures[0], 0).to_dict() for name, each in models.items()}
