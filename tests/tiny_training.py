@@ -19,6 +19,9 @@ SMALL_ENCODER = "test_resnet.r160_in1k"
 WELL_TRAINED = {"epochs": 5, "workflow_epochs": 0.5}
 """Enough for the default recipe to be mostly right on features."""
 
+SCENE_TRAINED = {"encoder": SMALL_ENCODER, "size": 64, "epochs": 5, "learning_rate": 2e-3, "frozen_stages": 0}
+"""Enough for the scene heads to find something."""
+
 _WINDOW = {"hidden": 8, "epochs": 0.05, "batch": 4}
 _TINY = {
     "default": {"hidden": 8, "epochs": 0.5, "batch": 8, "workflow_epochs": 0.02},

@@ -3,7 +3,9 @@
 from functools import cache
 
 import pytest
-from tiny_training import WELL_TRAINED, train_tiny, write_feature_dataset, write_weights
+from command_line import program
+from observer import observed
+from tiny_training import SCENE_TRAINED, WELL_TRAINED, train_tiny, write_feature_dataset, write_weights
 
 from surgicue.simulator.dataset import write_dataset
 from surgicue.training.recipes import RECIPES
@@ -12,6 +14,12 @@ from surgicue.training.recipes import RECIPES
 @pytest.fixture(scope="session")
 def pixel_dataset(tmp_path_factory):
     return write_dataset(tmp_path_factory.mktemp("pixels"), train=2, val=1, test=1, fps=1, size=(96, 64))
+
+
+@pytest.fixture(scope="session")
+def scene_dataset(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("scene")
+    return write_dataset(folder, train=2, val=1, test=1, fps=1, size=(128, 96), scene_labels=True)
 
 
 @pytest.fixture(scope="session")
@@ -26,7 +34,7 @@ def weights_of(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def trained(tmp_path_factory, pixel_dataset, feature_dataset, weights_of):
+def trained(tmp_path_factory, pixel_dataset, scene_dataset, feature_dataset, weights_of):
     """A function from a recipe, an input kind and settings to the model's file."""
 
     @cache
@@ -36,7 +44,13 @@ def trained(tmp_path_factory, pixel_dataset, feature_dataset, weights_of):
             return train_tiny(feature_dataset, path, name, **changes)
         encoder = changes.get("encoder", RECIPES[name].encoder)
         changes = {"size": 64 if encoder == "alexnet" else 32, "int8": False} | changes
-        return train_tiny(pixel_dataset, path, name, weights=weights_of(encoder), **changes)
+        return train_tiny(
+            scene_dataset if kind == "scene" else pixel_dataset,
+            path,
+            name,
+            weights=weights_of(encoder),
+            **changes,
+        )
 
     return model_file
 
@@ -49,3 +63,21 @@ def pixel_model(trained):
 @pytest.fixture(scope="session")
 def feature_model(trained):
     return trained("default", "features", **WELL_TRAINED)
+
+
+@pytest.fixture(scope="session")
+def scene_model(trained):
+    return trained("default", "scene", **SCENE_TRAINED)
+
+
+@pytest.fixture(scope="session")
+def yolo_run(tmp_path_factory, scene_dataset):
+    """The folder of one short `surgicue yolo`, and what `observed` saw of it."""
+    folder = tmp_path_factory.mktemp("yolo")
+    options = ("--from-scratch", "--size", 64, "--epochs", 1)
+    return folder / "home/yolo", observed(program("yolo", scene_dataset, *options), folder)
+
+
+@pytest.fixture(scope="session")
+def yolo_files(yolo_run):
+    return [yolo_run[0] / name for name in ("detector.onnx", "segmenter.onnx")]

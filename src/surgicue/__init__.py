@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from surgicue.domain.cue import Cue, NextInstrument
 from surgicue.domain.errors import SurgicueError
+from surgicue.domain.scene import Detection, Scene, Shape
 
 if TYPE_CHECKING:
     from surgicue.runtime.model import Model
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 
-__all__ = ["Cue", "NextInstrument", "SurgicueError", "load"]
+__all__ = ["Cue", "Detection", "NextInstrument", "Scene", "Shape", "SurgicueError", "load"]
 
 
 def load(path: str | os.PathLike[str]) -> "Model":

@@ -1,11 +1,10 @@
 """Nothing leaves the machine, and nothing is left on it but what was asked for."""
 
-import re
-import shutil
 import sys
 
 import pytest
-from command_line import finished, fresh_environment, program
+from command_line import program
+from observer import can_trace, observed
 from tiny_training import SMALL_ENCODER, set_options
 
 from surgicue.datasets.dataset_file import load_dataset
@@ -13,20 +12,9 @@ from surgicue.datasets.dataset_file import load_dataset
 
 @pytest.fixture
 def observe(tmp_path):
-    """Runs a command in an empty home. Returns its uses of an internet socket, and the files it left."""
-    home, log = tmp_path / "home", tmp_path / "calls.log"
-    home.mkdir()
-    strace = ["strace", "-f", "--seccomp-bpf", "-e", "trace=connect,sendto,sendmsg,sendmmsg", "-o", str(log)]
-    if not shutil.which("strace") or finished([*strace, "true"]).returncode:
+    if not can_trace():
         pytest.skip("strace is missing, or may not trace here")
-
-    def observed(command):
-        result = finished([*strace, *command], env=fresh_environment(home), cwd=home)
-        assert result.returncode == 0, result.stderr
-        calls = re.findall(r".*AF_INET.*", log.read_text(encoding="utf-8"))
-        return calls, [str(each.relative_to(home)) for each in home.rglob("*") if each.is_file()]
-
-    return observed
+    return lambda command: observed(command, tmp_path)
 
 
 def test_the_observer_sees_a_connection_and_a_file(observe):
@@ -46,3 +34,8 @@ def test_run(observe, pixel_model, pixel_dataset):
 def test_train_with_local_weights(observe, pixel_dataset, weights_of):
     options = ["--encoder", SMALL_ENCODER, "--weights", weights_of(SMALL_ENCODER), *set_options(size=32)]
     assert observe(program("train", pixel_dataset, *options)) == ([], ["model.surgicue"])
+
+
+@pytest.mark.usefixtures("observe")
+def test_yolo(yolo_run):
+    assert yolo_run[1] == ([], ["yolo/detector.onnx", "yolo/segmenter.onnx"])

@@ -22,12 +22,13 @@ def video(tmp_path_factory):
     return videos.write(path, 100, fps=5, container_options={"movflags": "faststart"})
 
 
-def test_cues_go_to_standard_output_without_pytorch(pixel_model, video):
+def test_cues_go_to_standard_output_without_pytorch(pixel_model, pixel_dataset):
+    video = min((pixel_dataset.parent / "videos").iterdir())
     result = finished(program("run", pixel_model, video, before=without(TRAINING_MODULES)))
     assert (result.returncode, result.stderr) == (0, "")
     assert result.stdout.splitlines() == [cue_line(cue) for cue in surgicue.load(pixel_model).run(video)]
     cues = [json.loads(line) for line in result.stdout.splitlines()]
-    assert [cue["time_s"] for cue in cues] == list(range(20))
+    assert [cue["time_s"] for cue in cues] == list(range(len(cues))) and len(cues) > 60
     assert set(cues[0]) >= {"phase", "phase_confidence", "instruments", "seconds_until", "remaining_s"}
     assert tuple(cues[0]["actions"]) == PROCEDURE.actions
     assert list(cues[0]["next"]["left"]) == ["instrument", "confidence", "fetch", "due"]

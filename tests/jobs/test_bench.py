@@ -37,7 +37,7 @@ TINY = scale.Scale(
 
 @pytest.fixture(scope="module")
 def measured():
-    return json.loads(json.dumps(bench(scale=TINY), allow_nan=False))
+    return json.loads(json.dumps(bench(PARTS, scale=TINY), allow_nan=False))
 
 
 @pytest.fixture(scope="module")
@@ -52,7 +52,14 @@ def test_every_part_is_measured_and_printed(measured, capsys):
     assert list(measured) == ["hardware", "default_is_trained", *PARTS]
     print_bench(measured)
     printed = " ".join(capsys.readouterr().out.split())
-    for words in ("networks are untrained", "the same phases", "phasenet", "OpenCV read loop", "70 steps"):
+    for words in (
+        "networks are untrained",
+        "the same phases",
+        "phasenet",
+        "OpenCV read loop",
+        "70 steps",
+        "YOLOv8n",
+    ):
         assert words in printed
     assert " ".join(measured["hardware"]["processor"].split()) in printed
 

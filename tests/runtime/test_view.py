@@ -89,11 +89,15 @@ def test_a_long_hold_is_reported_and_repeated(model, frames, caplog):
 
 def test_before_the_first_good_view_the_phase_is_null_and_scored_as_wrong(model, operation, frames, tmp_path):
     cues = follow(model, BAD["dark"] + frames[8:])
+    unknown = {"instrument": None, "confidence": None, "fetch": False, "due": 0}
     assert json.loads(cue_line(cues[0])) == {
         "time_s": 0,
         "view": "dark",
         "phase": None,
         "phase_confidence": None,
+        "instruments": dict.fromkeys(model.procedure.instruments, 0),
+        "actions": dict.fromkeys(model.procedure.actions, 0),
+        "next": dict.fromkeys(model.procedure.stations, unknown),
     }
     (tmp_path / "cues.jsonl").write_text("".join(f"{cue_line(cue)}\n" for cue in cues), encoding="utf-8")
     assert read_cues(tmp_path / "cues.jsonl")[:8] == cues[:8]

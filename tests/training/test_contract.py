@@ -6,12 +6,13 @@ import numpy as np
 import pytest
 import torch
 from PIL import Image
-from tiny_training import WELL_TRAINED
+from tiny_training import SCENE_TRAINED, SMALL_ENCODER, WELL_TRAINED
 
 import surgicue
 from surgicue.datasets.dataset_file import load_dataset
 from surgicue.runtime.inputs import prepare_input
 from surgicue.runtime.model import Model
+from surgicue.runtime.scene.features import describe
 from surgicue.runtime.sessions import open_session
 from surgicue.training.networks.ltcontext import SPAN
 from surgicue.training.networks.network import Network
@@ -24,6 +25,8 @@ CUT = SPAN + 6
 VARIANTS = {
     **{f"{name}-{kind}": (name, kind, {}) for name in RECIPES for kind in ("pixels", "features")},
     "default-features": ("default", "features", WELL_TRAINED),
+    "default-scene": ("default", "scene", SCENE_TRAINED),
+    "scrubnurse-scene": ("scrubnurse", "scene", {"encoder": SMALL_ENCODER, "scene": True, "layers": 2}),
     "scrubnurse-two-stages": ("scrubnurse", "features", {"stages": 2}),
     "scrubnurse-uninformed": ("scrubnurse", "features", {"informed": False, "layers": 2}),
 }
@@ -36,22 +39,27 @@ class Subject:
     frames: list
     inputs: np.ndarray
     observations: np.ndarray
-    """From the perception graph."""
+    """From the perception graph, with any scene features."""
 
 
 @pytest.fixture(scope="module", params=VARIANTS)
-def subject(request, trained, pixel_dataset, feature_dataset):
+def subject(request, trained, pixel_dataset, scene_dataset, feature_dataset):
     name, kind, changes = VARIANTS[request.param]
     path = trained(name, kind, **changes)
     model = surgicue.load(path)
-    cases = load_dataset(pixel_dataset if kind == "pixels" else feature_dataset).cases
+    cases = load_dataset(
+        {"pixels": pixel_dataset, "scene": scene_dataset, "features": feature_dataset}[kind]
+    ).cases
+    kind = model.manifest.input_kind
     frames = [frame.data for case in cases[-2:] for frame in case.source.frames(1)][:STEPS]
     assert len(frames) == STEPS
     inputs = np.stack([prepare_input(each, kind, model.manifest.input_size) for each in frames])
     # A held step would put the tracker out of line with the whole pass.
     model = accepting(model, frames[:8]) if kind == "pixels" else model
-    session = open_session(model.graphs.perception)
-    observations = np.concatenate([session.run(None, {"input": each[None]})[0] for each in inputs])
+    sights = [model.perceiver().see(model.perceiver().prepare(each)) for each in frames]
+    observations = np.concatenate([each.observation for each in sights])
+    if classes := model.manifest.scene:
+        observations = np.hstack([observations, [describe(each.scene, classes).features for each in sights]])
     return Subject(model, Network.from_model(path), frames, inputs, observations)
 
 
@@ -100,8 +108,23 @@ def test_later_frames_never_change_an_earlier_output_of_the_training_pass(subjec
 def test_the_perception_graph_equals_pytorch(subject):
     # PyTorch takes the frames as one batch and the graph one at a time, so a norm over them would show.
     expected = perceived(subject.network, subject.inputs[::4])
-    np.testing.assert_allclose(subject.observations[::4], expected, rtol=1e-4, atol=1e-4)
+    np.testing.assert_allclose(subject.observations[::4, : expected.shape[1]], expected, rtol=1e-4, atol=1e-4)
     assert np.ptp(expected, axis=0).max() > 1e-2
+
+
+def test_the_scene_heads_graph_equals_pytorch(scene_model, scene_dataset):
+    frames = [frame.data for frame in load_dataset(scene_dataset).cases[-1].source.frames(0.1)]
+    network, session = (
+        Network.from_model(scene_model),
+        open_session(surgicue.load(scene_model).graphs.perception),
+    )
+    inputs = np.stack([prepare_input(each, "pixels", network.input_size) for each in frames])
+    with torch.no_grad():
+        expected = network.perception.with_scene(torch.from_numpy(inputs))[1]
+    outputs = [session.run(["boxes", "mask"], {"input": each[None]}) for each in inputs]
+    boxes, masks = map(np.concatenate, zip(*outputs, strict=True))
+    np.testing.assert_allclose(boxes, expected["boxes"], atol=1e-4)
+    assert (masks == expected["mask"].numpy()).mean() > 0.9999 and masks.any()
 
 
 def test_streaming_through_the_graphs_equals_the_whole_pass_in_pytorch(subject):

@@ -16,7 +16,9 @@ def bench(
     video: Annotated[Path | None, Option(help="A video to time instead of simulated footage.")] = None,
     only: Annotated[
         list[str] | None,
-        Option(metavar="PART", help="step, recipes, file, scrubnurse, anticipation or view. Repeatable."),
+        Option(
+            metavar="PART", help="step, recipes, file, scrubnurse, anticipation, view or scene. Repeatable."
+        ),
     ] = None,
     quick: Annotated[
         bool, Option("--quick", help="Fewer rounds and shorter files: rougher figures.")
@@ -29,7 +31,7 @@ def bench(
     from surgicue.jobs.bench import scale, suite
 
     measured = suite.bench(
-        only or suite.PARTS,
+        only or suite.USUAL_PARTS,
         model=model,
         video=video,
         scale=scale.QUICK if quick else scale.FULL,

@@ -22,6 +22,7 @@ def print_bench(measured: Json) -> None:
         "scrubnurse": _scrubnurse,
         "anticipation": partial(_addition, "Anticipation"),
         "view": partial(_addition, "The view check"),
+        "scene": _scene,
     }
     for line in _conditions(measured):
         results.print(line)
@@ -121,6 +122,15 @@ def _addition(subject: str, share: Json) -> Section:
         (f"with {', '.join(share['fields'])}", f"{share['with_ms']:.3f}", _ratio(share["added_per_cent"])),
     ]
     yield make_table(("", "ms", "Added, %"), rows)
+
+
+def _scene(scene: Json) -> Section:
+    yield "With boxes and masks, on one thread"
+    rows = [
+        ("ResNet-50 and two YOLOv8n, fp32", f"{scene['published_ms']:.2f}", "1"),
+        (f"default, {scene['precision']}", f"{scene['ms']:.2f}", _ratio(scene["times_as_fast"])),
+    ]
+    yield make_table(("", "ms", "Times as fast"), rows)
 
 
 def _ratio(ratio: Json) -> str:

@@ -77,7 +77,7 @@ def _cue_table(moment: Moment) -> Table:
         table.add_row(name, _bar(chance), hands and f"in {hands}")
     table.add_row()
     for station, each in (cue.next or {}).items():
-        said = Text.assemble(f"{each.instrument:<9}", (f"{each.confidence:>4.0%} ", "dim"))
+        said = Text.assemble(f"{each.instrument or '':<9}", (f"{each.confidence or 0:>4.0%} ", "dim"))
         if each.fetch:
             said.append(" FETCH ", "bold reverse cyan")
         table.add_row(f"Next {station}", said, f"holds {moment.true_held[station] or 'nothing'}")

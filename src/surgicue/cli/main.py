@@ -22,6 +22,7 @@ from surgicue.cli import (
     score,
     simulate,
     train,
+    yolo,
 )
 from surgicue.domain.errors import SurgicueError
 
@@ -64,6 +65,7 @@ for _command in (
     demo.demo,
     check.check,
     train.train,
+    yolo.yolo,
     evaluate.evaluate,
     crossval.crossval,
     score.score,

@@ -50,7 +50,12 @@ Settings = Annotated[
 
 
 def training_request(
-    recipe: str, seed: int, encoder: str | None, weights: Path | None, settings: list[str] | None
+    recipe: str,
+    seed: int,
+    encoder: str | None,
+    weights: Path | None,
+    settings: list[str] | None,
+    yolo: list[Path] | None = None,
 ) -> "Request":
     from surgicue.training.recipes import choose_recipe
     from surgicue.training.request import Request
@@ -61,4 +66,4 @@ def training_request(
         if not equals:
             raise SurgicueError(f"--set got {setting!r}; write NAME=VALUE, such as epochs=10.")
         changes[name.strip().replace("-", "_")] = value.strip()
-    return Request(choose_recipe(recipe, changes), seed, weights)
+    return Request(choose_recipe(recipe, changes), seed, weights, tuple(yolo or ()))

@@ -12,7 +12,7 @@ def run(
     model: options.ModelPath,
     source: options.SourcePaths,
     output: Annotated[
-        Path | None, Option("--output", "-o", help="A .jsonl or .csv file. Default: standard output.")
+        Path | None, Option("--output", "-o", help="A .jsonl, .csv or .mp4 file. Default: standard output.")
     ] = None,
     fps: options.Fps = None,
     crop: options.Crop = None,
@@ -27,11 +27,20 @@ def run(
 
     loaded = surgicue.load(model)
     opened = loaded.open(source, fps=fps, crop=crop)
-    cues = loaded.follow(opened, threads, fetch_threshold)
     expected_s = opened.expected_s() or float("inf")
     progress = ConsoleProgress() if output else QUIET
     with progress.task("Following") as advance:
-        count = write_cues(
-            cues, output, loaded.procedure.rate_hz, lambda cue: advance(cue.time_s / expected_s)
-        )
+
+        def each(cue: surgicue.Cue) -> None:
+            advance(cue.time_s / expected_s)
+
+        if output and output.suffix.lower() == ".mp4":
+            from surgicue.jobs.annotate import write_annotated_video
+
+            count = write_annotated_video(
+                loaded, opened, output, each, threads=threads, fetch_threshold=fetch_threshold
+            )
+        else:
+            cues = loaded.follow(opened, threads, fetch_threshold)
+            count = write_cues(cues, output, loaded.procedure.rate_hz, each)
     progress.note(f"Wrote {count} cues to {output}")

@@ -33,6 +33,10 @@ _CASE_COLUMNS = {
     "named": "Named",
     "on_time": "On time",
 }
+_SCENE_TABLES = {
+    "boxes": ({"mAP": "Mean, at IoU 0.5 to 0.95", "mAP50": "Mean, at IoU 0.5"}, "AP50", "AP, %"),
+    "masks": ({"mIoU": "Mean"}, "IoU", "IoU, %"),
+}
 _MOST_CASES = 10
 _MOST_LABELS = 20
 _WIDEST_CONFUSION = 6
@@ -42,8 +46,10 @@ def print_scores(scores: dict[str, Any], as_json: bool) -> None:
     """Print what `score_cases` returned. Its warnings, and any under "notes", go to standard error."""
     if as_json:
         results.out(json.dumps(scores, indent=2, allow_nan=False))
-    else:
+    elif "protocol" in scores:
         _print_tables(scores)
+    else:
+        results.print(*_scene_tables(scores))
     for note in _notes(scores):
         messages.print(plain(note), soft_wrap=True)
 
@@ -53,7 +59,7 @@ def _print_tables(scores: Scores) -> None:
     cases, steps = _counted(len(scores["cases"]), "case"), _counted(scores["steps"], "step")
     results.print(f"{cases}, {steps} at {protocol['rate_hz']:g} Hz. Phase protocol: {protocol['name']}.")
     headlines = list(_headline_groups(scores))
-    for table in (_headline_table(headlines), *_detail_tables(scores)):
+    for table in (_headline_table(headlines), *_scene_tables(scores), *_detail_tables(scores)):
         if table.row_count:
             results.print()
             results.print(table)
@@ -64,9 +70,9 @@ def _print_tables(scores: Scores) -> None:
 
 def _notes(scores: Scores) -> Iterator[str]:
     yield from scores.get("notes", ())
-    if count := scores["unanswered_steps"]:
+    if count := scores.get("unanswered_steps"):
         yield f"Counted as wrong, for want of a prediction: {_counted(count, 'labelled step')}."
-    if count := scores["unscored_steps"]:
+    if count := scores.get("unscored_steps"):
         yield f"Not scored, for want of a frame or at a case's very end: {_counted(count, 'labelled step')}."
 
 
@@ -129,6 +135,16 @@ def _headline_table(groups: Sequence[Sequence[Row]]) -> Table:
     for row, cells in zip(table.rows, body, strict=True):
         row.style = None if cells[0].startswith(" ") else "bold"
     return table
+
+
+def _scene_tables(scores: Scores) -> Iterator[Table]:
+    for name, (means, by_class, title) in _SCENE_TABLES.items():
+        if section := scores.get(name):
+            rows = [(label, _figure(section[figure])) for figure, label in means.items()]
+            found = {label: value for label, value in section[by_class].items() if value is not None}
+            if len(found) <= _MOST_LABELS:
+                rows += [(f"  {label}", _figure(value)) for label, value in found.items()]
+            yield make_table((f"{name.capitalize()}, {_counted(section['frames'], 'frame')}", title), rows)
 
 
 def _detail_tables(scores: Scores) -> Iterator[Table]:

@@ -20,6 +20,10 @@ def train(
     encoder: options.Encoder = None,
     weights: options.WeightsFile = None,
     settings: options.Settings = None,
+    yolo: Annotated[
+        list[Path] | None,
+        Option(metavar="FILE.onnx", help="A YOLOv8 detector or segmenter to find the scene. Repeatable."),
+    ] = None,
 ) -> None:
     """Train a model. After an interruption, the same command carries on."""
     from surgicue.cli.progress import ConsoleProgress
@@ -27,7 +31,7 @@ def train(
     from surgicue.jobs import train as job
 
     budget = job.budget_of(minutes)
-    request = options.training_request(recipe, seed, encoder, weights, settings)
+    request = options.training_request(recipe, seed, encoder, weights, settings, yolo)
     try:
         job.train(load_dataset(dataset), request, output, budget, ConsoleProgress())
     except KeyboardInterrupt as interruption:

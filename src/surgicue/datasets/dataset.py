@@ -12,7 +12,6 @@ from surgicue.formats.labels import FrameClock
 from surgicue.video.source import Source
 
 SPLITS = ("train", "val", "test")
-NOT_LEARNED = "No recipe learns from boxes or masks yet, so training leaves them out."
 
 
 @dataclass(frozen=True)
@@ -32,6 +31,10 @@ class Case:
     masks: AnnotationEntry | None = None
     """Like `boxes`, it is read only when `annotations.frames` is asked for it."""
 
+    @property
+    def is_annotated(self) -> bool:
+        return bool(self.boxes or self.masks)
+
 
 @dataclass(frozen=True)
 class Dataset:
@@ -41,7 +44,7 @@ class Dataset:
 
     @property
     def has_annotations(self) -> bool:
-        return any(case.boxes or case.masks for case in self.cases)
+        return any(case.is_annotated for case in self.cases)
 
     def split(self, name: str) -> tuple[Case, ...]:
         if name not in SPLITS:

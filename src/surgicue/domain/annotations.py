@@ -33,6 +33,9 @@ class Mask(Protocol):
     def load(self) -> NDArray[np.uint8]:
         """(height, width) indices into the procedure's regions, or IGNORED."""
 
+    def fingerprint(self) -> bytes:
+        """A hash that changes with the mask, and is quicker to get than its pixels."""
+
 
 @dataclass(frozen=True, slots=True)
 class AnnotatedFrame:

@@ -3,8 +3,10 @@
 import os
 import secrets
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from itertools import count
 from pathlib import Path
+from typing import BinaryIO
 
 from surgicue.domain.errors import SurgicueError
 
@@ -17,6 +19,16 @@ def check_writable(path: Path) -> None:
         raise SurgicueError(f"Cannot write {path}: the folder {path.parent} does not exist; create it.")
     if not os.access(path.parent, os.W_OK):
         raise SurgicueError(f"Cannot write {path}: its folder is read-only; choose another.")
+
+
+def create_free(path: Path) -> BinaryIO:
+    """Open `path`, or the first free name of case.partial.csv, case.partial-2.csv and so on."""
+    free, numbers = path, count(1)
+    while True:
+        with suppress(FileExistsError):
+            return free.open("xb")
+        number = next(numbers)
+        free = path.with_stem(f"{path.stem}.partial" + (f"-{number}" if number > 1 else ""))
 
 
 def move_into_place(draft: Path, path: Path) -> None:

@@ -28,8 +28,12 @@ def _rounded(field: str, value: object) -> object:
     """Without the digits that are only float32's noise."""
     if isinstance(value, Mapping):
         return {key: _rounded(field, each) for key, each in value.items()}
+    if isinstance(value, list):
+        return [_rounded(field, each) for each in value]
     if not isinstance(value, float) or field == "time_s":
         return value
+    if field in ("boxes", "regions"):
+        return round(value, 4)
     if field in ("seconds_until", "remaining_s"):
         return round(value, 2)
     # Chances crowd at both ends, and average precision rests on their order there.

@@ -3,13 +3,12 @@
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from itertools import count
 from pathlib import Path
 from typing import BinaryIO
 
 from surgicue.domain.cue import Cue
 from surgicue.domain.errors import SurgicueError
-from surgicue.formats.atomic import check_writable, move_into_place
+from surgicue.formats.atomic import check_writable, create_free, move_into_place
 from surgicue.formats.cue_lines import cue_line
 from surgicue.formats.cue_timeline import CueRuns
 from surgicue.formats.timeline_csv import header_bytes, row_bytes, write_timeline_csv
@@ -57,14 +56,14 @@ class _Output:
 
     def write(self, cue: Cue) -> None:
         with self._disk_errors():
-            self._file = self._file or _create(self._path)
+            self._file = self._file or create_free(self._path)
             self._layout.write(self._file, cue)
             self._file.flush()
             self._has_cues = True
 
     def finish(self) -> None:
         with self._disk_errors():
-            self._file = self._file or _create(self._path)
+            self._file = self._file or create_free(self._path)
             self._file.close()
             self._layout.tidy(Path(self._file.name))
             move_into_place(Path(self._file.name), self._path)
@@ -95,21 +94,11 @@ class _Output:
             ) from error
 
 
-def _create(path: Path) -> BinaryIO:
-    """Open `path`, or the first free name of case.partial.csv, case.partial-2.csv and so on."""
-    free, numbers = path, count(1)
-    while True:
-        with suppress(FileExistsError):
-            return free.open("xb")
-        number = next(numbers)
-        free = path.with_stem(f"{path.stem}.partial" + (f"-{number}" if number > 1 else ""))
-
-
 @contextmanager
 def cue_writer(path: Path, rate_hz: float) -> Iterator[Callable[[Cue], None]]:
     """A function that writes a cue to a .jsonl or .csv file. An error gets a note of where the cues are."""
     if (suffix := path.suffix.lower()) not in (".jsonl", ".csv"):
-        raise SurgicueError(f"Cannot write cues to {path}; end the name in .jsonl or .csv.")
+        raise SurgicueError(f"Cannot write cues to {path}; end the name in .jsonl, .csv or .mp4.")
     check_writable(path)
     output = _Output(path, _Lines() if suffix == ".jsonl" else _Intervals(rate_hz))
     try:

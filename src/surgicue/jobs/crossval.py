@@ -13,9 +13,11 @@ from surgicue.domain.errors import SurgicueError
 from surgicue.domain.procedure import spelling_key
 from surgicue.domain.progress import QUIET, Progress
 from surgicue.jobs.evaluate import check_unseen, follow_test_cases
+from surgicue.jobs.evaluate_scene import tally_scenes
 from surgicue.jobs.extras import require_extra
 from surgicue.jobs.train import train
 from surgicue.metrics.figures import Json
+from surgicue.metrics.scene import SceneTally
 from surgicue.metrics.summary import resolve_timed, score_cases
 from surgicue.runtime.model import Model
 from surgicue.training.budget import Budget
@@ -84,12 +86,13 @@ def crossval(
     splits = [fold_dataset(dataset, tested, by_operator) for tested in folds]
     for tested, split in zip(folds, splits, strict=True):
         try:
-            check_unseen(split, marks_of(teaching_cases(split, request.recipe)))
+            check_unseen(split, marks_of(teaching_cases(split, request)))
         except SurgicueError as error:
             raise SurgicueError(f"In the fold that tests {_ids(tested)}: {error}") from None
     require_sound(dataset.cases, dataset.procedure)
     require_extra("train")
     scored, summaries = [], []
+    tally = SceneTally(dataset.procedure)
     following_s: list[float] = []
     with tempfile.TemporaryDirectory() as scratch:
         folder = keep or Path(scratch)
@@ -101,7 +104,11 @@ def crossval(
             for_training = budget.share(0.97 / (len(folds) - index)).keeping(max(following_s, default=0))
             manifest = train(split, request, path, for_training, progress)
             trained_s = time.monotonic()
-            scored += follow_test_cases(Model.load(path), split, progress=progress)
+            # A YOLO that the request names may have been trained on the fold.
+            check_unseen(split, manifest.training_marks)
+            model = Model.load(path)
+            scored += follow_test_cases(model, split, progress=progress)
+            tally_scenes(model, tested, tally, progress)
             following_s.append(time.monotonic() - trained_s)
             summaries.append(
                 {"cases": [case.id for case in tested], "precision": manifest.precision, **manifest.training}
@@ -113,7 +120,7 @@ def crossval(
     # Baselines count from the cases that are never tested, unless the tested ones would teach them more.
     reference = reference if len(reference) >= len(scored) else []
     scores = score_cases(scored, dataset.procedure, reference=reference, timed_instruments=timed_instruments)
-    return scores | {"folds": summaries}
+    return scores | tally.scores() | {"folds": summaries}
 
 
 def _ids(cases: Sequence[Case]) -> str:

@@ -10,8 +10,11 @@ from surgicue.domain.cue import Cue
 from surgicue.domain.errors import SurgicueError
 from surgicue.domain.procedure import Procedure
 from surgicue.domain.progress import QUIET, Progress
+from surgicue.domain.scene import SceneClasses
 from surgicue.domain.timeline import ACTION, INSTRUMENT, PHASE, station_track
+from surgicue.jobs.evaluate_scene import scene_is_scored, tally_scenes
 from surgicue.metrics.figures import Json
+from surgicue.metrics.scene import SceneTally
 from surgicue.metrics.summary import ScoredCase, resolve_timed, score_cases
 from surgicue.runtime.manifest import Manifest
 from surgicue.runtime.model import Model
@@ -30,23 +33,29 @@ def evaluate(
     _check_vocabulary(model.manifest, dataset)
     resolve_timed(dataset.procedure, timed_instruments)
     check_unseen(dataset, model.manifest.training_marks)
-    _check_test_cases(dataset)
-    scored = follow_test_cases(model, dataset, fetch_threshold, progress)
+    _check_test_cases(dataset, model.manifest.scene)
+    tally = SceneTally(dataset.procedure)
+    tally_scenes(model, dataset.split("test"), tally, progress)
+    if not (scored := follow_test_cases(model, dataset, fetch_threshold, progress)):
+        return tally.scores()
     reference = [case.timeline for case in dataset.cases if case.split != "test"]
-    return score_cases(
-        scored,
-        dataset.procedure,
-        relaxed=relaxed,
-        pooled=pooled,
-        reference=reference,
-        timed_instruments=timed_instruments,
+    return (
+        score_cases(
+            scored,
+            dataset.procedure,
+            relaxed=relaxed,
+            pooled=pooled,
+            reference=reference,
+            timed_instruments=timed_instruments,
+        )
+        | tally.scores()
     )
 
 
 def follow_test_cases(
     model: Model, dataset: Dataset, fetch_threshold: float | None = None, progress: Progress = QUIET
 ) -> list[ScoredCase]:
-    cases = dataset.split("test")
+    cases = [case for case in dataset.split("test") if case.timeline.tracks]
     scored = []
     with progress.task("Following the test cases") as advance:
         for case in cases:
@@ -67,17 +76,21 @@ def check_unseen(dataset: Dataset, training_marks: Collection[str]) -> None:
             )
 
 
-def _check_test_cases(dataset: Dataset) -> None:
+def _check_test_cases(dataset: Dataset, scene: SceneClasses) -> None:
     if not (cases := dataset.split("test")):
         raise SurgicueError(
             f'{dataset.path} has no test case; give some cases split = "test", or use crossval.'
         )
     for case in cases:
-        if case.source is None or not case.timeline.tracks:
+        if case.source is None or not (case.timeline.tracks or case.is_annotated):
             lacks = "video, frames or features" if case.source is None else "labels"
             raise SurgicueError(
                 f"{dataset.path}: test case {case.id!r} has no {lacks}, so it cannot be scored."
             )
+    if not any(case.timeline.tracks or scene_is_scored(case, scene) for case in cases):
+        raise SurgicueError(
+            f"{dataset.path}: the test cases have only boxes or masks, which the model does not give."
+        )
     require_sound(cases, dataset.procedure)
 
 

@@ -5,7 +5,7 @@ from importlib.util import find_spec
 from surgicue.domain.errors import SurgicueError
 
 _TRAINING = ("torch", "torchvision", "timm", "onnx", "safetensors")
-_MODULES = {"train": _TRAINING, "bench": (*_TRAINING, "cv2")}
+_MODULES = {"train": _TRAINING, "bench": (*_TRAINING, "cv2"), "yolo": (*_TRAINING, "cv2", "ultralytics")}
 
 
 def require_extra(extra: str) -> None:

@@ -47,7 +47,7 @@ class Named:
                 tracks[INSTRUMENT] += [*(cue.instruments or ()), *(cue.seconds_until or ())]
                 tracks[ACTION] += cue.actions or ()
                 for station, upcoming in (cue.next or {}).items():
-                    tracks.setdefault(station_track(station), []).append(upcoming.instrument)
+                    tracks.setdefault(station_track(station), []).extend(filter(None, [upcoming.instrument]))
         return cls(where, {track: list(dict.fromkeys(names)) for track, names in tracks.items()})
 
     def check(self, procedure: Procedure) -> None:

@@ -4,7 +4,7 @@ import math
 from pathlib import Path
 
 from surgicue.datasets.checks import require_sound
-from surgicue.datasets.dataset import NOT_LEARNED, Dataset
+from surgicue.datasets.dataset import Dataset
 from surgicue.domain.errors import SurgicueError
 from surgicue.domain.progress import QUIET, Progress
 from surgicue.jobs.extras import require_extra
@@ -28,8 +28,10 @@ def train(
     check_model_output(output)
     require_sound([case for case in dataset.cases if case.split != "test"], dataset.procedure)
     require_extra("train")
-    if dataset.has_annotations:
-        progress.note(NOT_LEARNED)
+    if dataset.has_annotations and not (request.recipe.scene or request.yolo):
+        progress.note(
+            "The recipe's setting scene is off and there is no --yolo, so boxes and masks are not used."
+        )
     from surgicue.training.trainer import train_model
 
     return train_model(dataset, request, output, budget, progress)

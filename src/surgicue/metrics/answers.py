@@ -119,8 +119,9 @@ def _table(rows: Sequence[Mapping[str, float] | None], procedure: Procedure, tra
 
 
 def _next_answers(said: Sequence[NextInstrument | None], index: Callable[[str], int]) -> NextAnswers:
+    names = [each.instrument if each else None for each in said]
     return NextAnswers(
-        instrument=np.array([index(each.instrument) if each else NO_ANSWER for each in said], np.int64),
+        instrument=np.array([index(name) if name else NO_ANSWER for name in names], np.int64),
         fetch=np.array([each is not None and each.fetch for each in said], np.bool_),
         confidence=np.array([each.confidence if each else None for each in said], np.float64),
         due=np.array([each.due if each else None for each in said], np.float64),

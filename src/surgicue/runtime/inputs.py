@@ -24,12 +24,21 @@ def prepare_input(data: NDArray[Any], kind: str, size: int) -> NDArray[Any]:
     return data[rows].reshape(size, -1).take(channels, axis=1).reshape(size, size, 3)
 
 
+def resampled(mask: NDArray[np.uint8], height: int, width: int) -> NDArray[np.uint8]:
+    """A mask at another size, by the nearest pixel."""
+    if mask.shape == (height, width):
+        return mask
+    return mask[_under_centres(mask.shape[0], height)].take(_under_centres(mask.shape[1], width), axis=1)
+
+
+def _under_centres(old: int, new: int) -> NDArray[np.intp]:
+    return (2 * np.arange(new) + 1) * old // (2 * new)
+
+
 @lru_cache(maxsize=8)
 def _nearest(height: int, width: int, size: int) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
     """The rows, and the bytes within a row, that lie under the centre of each new pixel."""
-    centres = 2 * np.arange(size) + 1
-    columns = centres * width // (2 * size)
-    return centres * height // (2 * size), (3 * columns[:, None] + np.arange(3)).ravel()
+    return _under_centres(height, size), (3 * _under_centres(width, size)[:, None] + np.arange(3)).ravel()
 
 
 def _described(data: NDArray[Any]) -> str:

@@ -5,7 +5,9 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from surgicue.domain.procedure import HandoverWindows, Procedure
+from surgicue.domain.scene import SceneClasses
 from surgicue.runtime.footage import Footage
+from surgicue.runtime.scene.yolo import YoloSpec
 from surgicue.runtime.view import ViewCheck
 
 LANE_PREFIX = "lane_"
@@ -28,6 +30,9 @@ class Manifest:
     """The track and label of each thing that perception reports beside the phase."""
     stations: tuple[str, ...] = ()
     """The stations whose next instrument is anticipated."""
+    scene: SceneClasses = field(default_factory=SceneClasses)
+    yolo: tuple[YoloSpec, ...] = ()
+    """The networks that find the scene. Without any, the encoder's own heads do."""
     fetch_threshold: float = 0.5
     lanes: int = 1
     view: ViewCheck | None = None
@@ -40,11 +45,16 @@ class Manifest:
 
     @classmethod
     def from_dict(cls, fields: Mapping[str, Any]) -> "Manifest":
-        fields = _with_tuples(fields)
-        procedure = fields["procedure"] | {"handover": HandoverWindows(**fields["procedure"]["handover"])}
-        if view := fields["view"]:
-            view = ViewCheck(**view | {"footage": tuple(Footage(**each) for each in view["footage"])})
-        return cls(**{**fields, "procedure": Procedure(**procedure), "view": view})
+        found = _with_tuples(fields)
+        procedure = found["procedure"]
+        found["procedure"] = Procedure(**procedure | {"handover": HandoverWindows(**procedure["handover"])})
+        found["scene"] = SceneClasses(**found["scene"])
+        found["yolo"] = tuple(YoloSpec(**each) for each in found["yolo"])
+        if view := found["view"]:
+            found["view"] = ViewCheck(
+                **view | {"footage": tuple(Footage(**each) for each in view["footage"])}
+            )
+        return cls(**found)
 
 
 def _with_tuples(value: Any) -> Any:

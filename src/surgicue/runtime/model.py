@@ -4,12 +4,18 @@ import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+import numpy as np
+from numpy.typing import NDArray
+
 from surgicue.domain.cue import Cue
 from surgicue.domain.errors import SurgicueError
 from surgicue.domain.procedure import Procedure
+from surgicue.domain.scene import Scene
 from surgicue.runtime.manifest import Manifest
 from surgicue.runtime.model_file import Graphs, damaged_model, read_model
-from surgicue.runtime.sessions import Session, open_session
+from surgicue.runtime.perceiver import Perceiver
+from surgicue.runtime.scene.boxes import LEAST_CONFIDENCE
+from surgicue.runtime.sessions import open_session
 from surgicue.runtime.tracker import Tracker
 from surgicue.runtime.workflow import Workflow
 from surgicue.video.source import Crop, FeatureSource, Source, open_source
@@ -22,7 +28,7 @@ class Model:
         self.manifest = manifest
         self.graphs = graphs
         # Sessions hold no case's state, so trackers share them. The workflow is too small for threads.
-        self._perception: dict[int, Session] = {1: open_session(graphs.perception)}
+        self._perceivers = {1: Perceiver(manifest, graphs, 1)}
         self._workflow = open_session(graphs.workflow)
 
     @classmethod
@@ -39,16 +45,24 @@ class Model:
 
     def tracker(self, threads: int = 1, fetch_threshold: float | None = None) -> Tracker:
         """A fresh state for one case. A higher `fetch_threshold` trades early fetches for missed ones."""
-        if threads < 1:
-            raise SurgicueError(f"threads is {threads}; give 1 or more.")
         if fetch_threshold is None:
             fetch_threshold = self.manifest.fetch_threshold
         if not 0 <= fetch_threshold <= 1:
             raise SurgicueError(f"The fetch threshold is {fetch_threshold}; give a number from 0 to 1.")
-        if threads not in self._perception:
-            self._perception[threads] = open_session(self.graphs.perception, threads)
         workflow = Workflow(self._workflow, self.manifest, fetch_threshold)
-        return Tracker(self.manifest, self._perception[threads], workflow)
+        return Tracker(self.manifest, self.perceiver(threads), workflow)
+
+    def perceiver(self, threads: int = 1) -> Perceiver:
+        if threads < 1:
+            raise SurgicueError(f"threads is {threads}; give 1 or more.")
+        if threads not in self._perceivers:
+            self._perceivers[threads] = Perceiver(self.manifest, self.graphs, threads)
+        return self._perceivers[threads]
+
+    def scene(self, frame: NDArray[np.uint8], least_confidence: float = LEAST_CONFIDENCE) -> Scene:
+        """The boxes and the mask of any one frame, whatever its view."""
+        perceiver = self.perceiver()
+        return perceiver.see(perceiver.prepare(np.asarray(frame)), least_confidence).scene or Scene()
 
     def open(
         self,

@@ -1,4 +1,4 @@
-"""The model file: an uncompressed zip of a manifest, two ONNX graphs and the float weights."""
+"""The model file: an uncompressed zip of a manifest, ONNX graphs and the float weights."""
 
 import json
 import zipfile
@@ -21,6 +21,8 @@ _WEIGHTS = "weights.safetensors"
 class Graphs:
     perception: bytes
     workflow: bytes
+    yolo: tuple[bytes, ...] = ()
+    """One for each of the manifest's."""
 
 
 def write_model(path: Path, manifest: Manifest, graphs: Graphs, weights: bytes) -> None:
@@ -30,6 +32,7 @@ def write_model(path: Path, manifest: Manifest, graphs: Graphs, weights: bytes) 
         _PERCEPTION: graphs.perception,
         _WORKFLOW: graphs.workflow,
         _WEIGHTS: weights,
+        **dict(zip(_yolo_members(manifest), graphs.yolo, strict=True)),
     }
     with atomic_path(path) as draft, zipfile.ZipFile(draft, "w") as archive:
         for name, content in members.items():
@@ -55,11 +58,17 @@ def read_model(path: Path) -> tuple[Manifest, Graphs]:
             with archive.open(_WEIGHTS) as weights:
                 while weights.read(1 << 20):
                     pass
-            return Manifest.from_dict(fields), Graphs(archive.read(_PERCEPTION), archive.read(_WORKFLOW))
+            described = Manifest.from_dict(fields)
+            yolo = tuple(map(archive.read, _yolo_members(described)))
+            return described, Graphs(archive.read(_PERCEPTION), archive.read(_WORKFLOW), yolo)
     except (SurgicueError, PermissionError):
         raise
     except Exception as error:  # Damaged bytes make zipfile and json raise a dozen kinds.
         raise damaged_model(path, error) from error
+
+
+def _yolo_members(manifest: Manifest) -> list[str]:
+    return [f"yolo-{each.task}.onnx" for each in manifest.yolo]
 
 
 def check_model_output(path: Path) -> None:

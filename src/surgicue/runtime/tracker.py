@@ -2,20 +2,20 @@
 
 import math
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from surgicue.domain.cue import Cue, View
+from surgicue.domain.cue import Cue
 from surgicue.domain.errors import SurgicueError
 from surgicue.domain.grid import Frame, last_step_by, steps_served
-from surgicue.runtime.inputs import prepare_input
 from surgicue.runtime.manifest import Manifest
-from surgicue.runtime.sessions import Session
+from surgicue.runtime.perceiver import Perceiver, Prepared
+from surgicue.runtime.scene.features import describe
 from surgicue.runtime.view import ViewWatch
-from surgicue.runtime.workflow import Workflow
+from surgicue.runtime.workflow import Percept, Workflow
 
 
 @dataclass(slots=True)
@@ -23,18 +23,17 @@ class _Newest:
     """The newest frame. It is encoded once, and only if a step uses it."""
 
     time_s: float
-    data: NDArray[Any]
-    observation: NDArray[np.float32] | None = None
-    view: View | None = None
+    prepared: Prepared
+    percept: Percept | None = None
 
 
 class Tracker:
     """Use one tracker for one case, from one thread."""
 
-    def __init__(self, manifest: Manifest, perception: Session, workflow: Workflow) -> None:
+    def __init__(self, manifest: Manifest, perceiver: Perceiver, workflow: Workflow) -> None:
         self._manifest = manifest
         self._rate_hz = manifest.procedure.rate_hz
-        self._perception = perception
+        self._perceiver = perceiver
         self._workflow = workflow
         self._watch = ViewWatch(manifest.view) if manifest.view else None
         self._origin_s = 0.0
@@ -70,43 +69,31 @@ class Tracker:
                 f"Time went backwards, from {self._origin_s + self._newest.time_s:.3f} s "
                 f"to {self._origin_s + time_s:.3f} s; start a new tracker for a new case."
             )
-        prepared = prepare_input(data, self._manifest.input_kind, self._manifest.input_size)
-        self._newest = _Newest(time_s, prepared)
+        self._newest = _Newest(time_s, self._perceiver.prepare(data))
         return self._newest
 
     def _serve(self, frame: _Newest, until_s: float) -> list[Cue]:
         steps = steps_served(frame.time_s, until_s, self._rate_hz)
         cues = []
         for step in range(max(steps.start, self._next_step), steps.stop):
-            held = frame.observation is not None
-            if frame.observation is None:
-                frame.observation, frame.view = self._perceive(frame)
+            held = frame.percept is not None
+            percept = frame.percept = frame.percept or self._perceive(frame)
             time_s = self._origin_s + step / self._rate_hz
-            if frame.view in (None, "ok"):
-                self._latest_cue = self._workflow.cue(frame.observation, time_s, held, frame.view)
+            if percept.view in (None, "ok"):
+                self._latest_cue = self._workflow.cue(percept, time_s, held)
             else:
-                self._latest_cue = self._blind_cue(time_s, held, frame.view)
+                self._latest_cue = self._workflow.blind_cue(self._latest_cue, time_s, held, percept.view)
             self._next_step = step + 1
             cues.append(self._latest_cue)
         return cues
 
-    def _perceive(self, frame: _Newest) -> tuple[NDArray[np.float32], View | None]:
-        feed = {"input": frame.data[None]}
-        if self._watch is None:
-            return self._perception.run(["observation"], feed)[0], None
-        observation, look = self._perception.run(["observation", "look"], feed)
-        return observation, self._watch.judge(frame.data, look[0], frame.time_s)
-
-    def _blind_cue(self, time_s: float, held: bool, view: View | None) -> Cue:
-        """The state waits. What was known is held, but nothing is in view and nothing is due."""
-        last = self._latest_cue or Cue(time_s, None, None)
-        return replace(
-            last,
-            time_s=time_s,
-            held=held,
-            view=view,
-            instruments=last.instruments and dict.fromkeys(last.instruments, 0.0),
-            actions=last.actions and dict.fromkeys(last.actions, 0.0),
-            next=last.next
-            and {name: replace(each, fetch=False, due=0.0) for name, each in last.next.items()},
-        )
+    def _perceive(self, frame: _Newest) -> Percept:
+        sight = self._perceiver.see(frame.prepared)
+        view = None
+        if self._watch and sight.look is not None:
+            view = self._watch.judge(frame.prepared.input, sight.look, frame.time_s)
+        if sight.scene is None:
+            return Percept(sight.observation, view)
+        described = describe(sight.scene, self._manifest.scene)
+        observation = np.hstack([sight.observation, described.features[None]])
+        return Percept(observation, view, sight.scene.boxes, described.regions)

@@ -31,6 +31,9 @@ class ViewCheck:
     """That of training, then one for each recalibration."""
     frozen_after_s: float = FROZEN_AFTER_S
 
+    def knows(self, look: Looks) -> bool:
+        return any(each.strangeness(look) <= 1 for each in self.footage)
+
 
 def is_dark(picture: Picture) -> bool:
     sample = picture[::4]
@@ -71,7 +74,7 @@ class ViewWatch:
             view = "dark"
         elif still_s >= self._check.frozen_after_s:
             view = "frozen"
-        elif not any(each.strangeness(look) <= 1 for each in self._check.footage):
+        elif not self._check.knows(look):
             view = "foreign"
         self._report_long_hold(view, time_s)
         return view

@@ -1,6 +1,8 @@
 """Feeding the workflow graph: its state goes round, and its outputs become cues."""
 
 import math
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -8,8 +10,19 @@ from numpy.typing import NDArray
 
 from surgicue.domain.cue import Cue, NextInstrument, View
 from surgicue.domain.errors import SurgicueError
+from surgicue.domain.scene import Detection, Shape
 from surgicue.runtime.manifest import LANE_PREFIX, UPDATED_PREFIX, Manifest
 from surgicue.runtime.sessions import Session
+
+
+@dataclass(slots=True)
+class Percept:
+    """What one frame gives to the steps that it serves."""
+
+    observation: NDArray[np.float32]
+    view: View | None = None
+    boxes: tuple[Detection, ...] | None = None
+    regions: Mapping[str, Shape] | None = None
 
 
 class Workflow:
@@ -39,10 +52,10 @@ class Workflow:
         self._steps_done += 1
         return outputs
 
-    def cue(self, observation: NDArray[np.float32], time_s: float, held: bool, view: View | None) -> Cue:
+    def cue(self, percept: Percept, time_s: float, held: bool) -> Cue:
         procedure = self._manifest.procedure
         values = {name: output.item() if output.ndim == 2 else output.ravel().tolist()
-                  for name, output in self.advance(observation).items()}  # fmt: skip
+                  for name, output in self.advance(percept.observation).items()}  # fmt: skip
 
         def by_label(name: str, labels: tuple[str, ...]) -> dict[str, float] | None:
             return dict(zip(labels, values[name], strict=True)) if name in values else None
@@ -62,7 +75,31 @@ class Workflow:
             seconds_until=by_label("seconds_until", procedure.instruments),
             remaining_s=values.get("remaining_s"),
             held=held,
+            view=percept.view,
+            boxes=percept.boxes,
+            regions=percept.regions,
+        )
+
+    def blind_cue(self, latest: Cue | None, time_s: float, held: bool, view: View | None) -> Cue:
+        """The state waits. What was known is held, but nothing is in view and nothing is due."""
+        procedure, scene = self._manifest.procedure, self._manifest.scene
+        unknown = dict.fromkeys(self._manifest.stations, NextInstrument(None, None, fetch=False))
+        known = latest or Cue(time_s, None, None, next=unknown or None)
+
+        def absent(name: str, labels: tuple[str, ...]) -> dict[str, float] | None:
+            return dict.fromkeys(labels, 0.0) if name in self._output_names else None
+
+        return replace(
+            known,
+            time_s=time_s,
+            held=held,
             view=view,
+            instruments=absent("instruments", procedure.instruments),
+            actions=absent("actions", procedure.actions),
+            next=known.next
+            and {name: replace(each, fetch=False, due=0.0) for name, each in known.next.items()},
+            boxes=() if scene.boxes else None,
+            regions=dict.fromkeys(scene.regions[1:], Shape()) or None,
         )
 
     def _next_instruments(self, values: dict[str, Any]) -> dict[str, NextInstrument]:

@@ -9,6 +9,7 @@ from torch import Tensor, nn
 
 from surgicue.domain.errors import SurgicueError
 from surgicue.runtime.manifest import UPDATED_PREFIX
+from surgicue.runtime.scene.heads import head_outputs
 from surgicue.training.networks.core import Core
 from surgicue.training.networks.look import WithLook
 from surgicue.training.networks.network import Network
@@ -50,8 +51,9 @@ def export_perception(network: Network) -> bytes:
     inputs = {"input": blank_input(network)}
     if network.input_kind == "features":
         return export_graph(network.perception, inputs, ["observation"])
+    heads = head_outputs(network.layout.scene) if network.perception.scene else []
     try:
-        return export_graph(WithLook(network.perception), inputs, ["observation", "look"])
+        return export_graph(WithLook(network.perception), inputs, ["observation", "look", *heads])
     except torch.onnx.OnnxExporterError as error:
         raise SurgicueError(
             f"{network.recipe.encoder} cannot be exported ({error}); choose another."
@@ -60,7 +62,7 @@ def export_perception(network: Network) -> bytes:
 
 def export_workflow(network: Network) -> bytes:
     core = network.core.eval()
-    observation, state = torch.zeros(1, 1, network.perception.width), core.initial_state(1)
+    observation, state = torch.zeros(1, 1, network.observation_width), core.initial_state(1)
     growing: dict[str, Mapping[int, str]] = {}
     for name, value in state.items():
         if 0 in value.shape:

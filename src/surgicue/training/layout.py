@@ -1,11 +1,15 @@
 """Which heads a model has. The labels at hand decide: a head is never left untrained."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 
+from surgicue.domain.annotations import AnnotatedFrame
 from surgicue.domain.handover import changes
 from surgicue.domain.procedure import Procedure
+from surgicue.domain.scene import SceneClasses
 from surgicue.domain.timeline import ACTION, INSTRUMENT, Timeline, station_track
+from surgicue.runtime.manifest import Manifest
+from surgicue.runtime.scene.features import feature_width
 
 LEAVING = "leaving"
 """The channel, one for each station, for an instrument that is being drawn back before a change."""
@@ -18,6 +22,15 @@ class Layout:
     procedure: Procedure
     channels: tuple[tuple[str, str], ...] = ()
     stations: tuple[str, ...] = ()
+    scene: SceneClasses = field(default_factory=SceneClasses)
+    by_yolo: bool = False
+    """YOLO finds the scene, and so the encoder has no heads for it."""
+
+    @classmethod
+    def of(cls, manifest: Manifest) -> "Layout":
+        return cls(
+            manifest.procedure, manifest.observed, manifest.stations, manifest.scene, bool(manifest.yolo)
+        )
 
     @property
     def phases(self) -> int:
@@ -26,6 +39,11 @@ class Layout:
     @property
     def width(self) -> int:
         return self.phases + len(self.channels)
+
+    @property
+    def scene_width(self) -> int:
+        """Of the scene features, which come last in an observation."""
+        return feature_width(self.scene)
 
     def columns(self, track: str) -> list[int]:
         """Where a track's channels are among the scores."""
@@ -61,3 +79,14 @@ def plan_layout(procedure: Procedure, seen: Sequence[Timeline], every: Sequence[
             channels.append((LEAVING, station))
             stations.append(station)
     return Layout(procedure, tuple(channels), tuple(stations))
+
+
+def annotated_classes(procedure: Procedure, frames: Iterable[AnnotatedFrame]) -> SceneClasses:
+    """The classes that have a box, and the regions if any frame has a mask."""
+    boxed: set[str] = set()
+    masked = False
+    for frame in frames:
+        boxed.update(box.label for box in frame.boxes or ())
+        masked |= frame.mask is not None
+    names = dict.fromkeys(procedure.instruments + procedure.regions)
+    return SceneClasses(tuple(name for name in names if name in boxed), procedure.regions if masked else ())

@@ -7,7 +7,6 @@ import torch
 from torch import Tensor, nn
 
 from surgicue.runtime.model import Model
-from surgicue.runtime.model_file import Graphs
 from surgicue.training.export import export_graph, export_workflow
 from surgicue.training.layout import Layout
 from surgicue.training.networks.core import Core, Outputs, State
@@ -34,14 +33,14 @@ def normalisation(network: Network) -> tuple[list[float], list[float]]:
 
 def history_graph(network: Network, steps: int) -> bytes:
     """The core with no cache: a case's observations so far, to the last step's outputs."""
-    observations = torch.zeros(1, steps, network.perception.width)
+    observations = torch.zeros(1, steps, network.observation_width)
     return export_graph(_WholeHistory(network.core), {"observations": observations}, network.output_names())
 
 
 def without_anticipation(model: Model) -> Model:
     """The same perception, and an untrained core that has no stations and gives no timings."""
     manifest = replace(model.manifest, stations=())
-    layout = Layout(manifest.procedure, manifest.observed)
+    layout = Layout.of(manifest)
     network = Network(Recipe(**manifest.recipe), layout, None, weights=None)
 
     def drop_timings(_: nn.Module, __: object, result: tuple[Outputs, State]) -> tuple[Outputs, State]:
@@ -49,12 +48,13 @@ def without_anticipation(model: Model) -> Model:
 
     # Export leaves out whatever no output needs.
     network.core.register_forward_hook(drop_timings)
-    return Model(manifest, Graphs(model.graphs.perception, export_workflow(network)))
+    return Model(manifest, replace(model.graphs, workflow=export_workflow(network)))
 
 
 def without_view(model: Model) -> Model:
     graph = onnx.shape_inference.infer_shapes(onnx.load_from_string(model.graphs.perception))
-    perception = onnx.utils.Extractor(graph).extract_model(["input"], ["observation"]).SerializeToString()
+    outputs = [each.name for each in graph.graph.output if each.name != "look"]
+    perception = onnx.utils.Extractor(graph).extract_model(["input"], outputs).SerializeToString()
     return Model(replace(model.manifest, view=None), replace(model.graphs, perception=perception))
 
 

@@ -14,14 +14,15 @@ from surgicue.runtime.sessions import open_session
 from surgicue.runtime.view import ViewCheck
 from surgicue.training.budget import Budget
 from surgicue.training.export import blank_input, export_perception
-from surgicue.training.int8.cost import MAX_COST_POINTS, int8_cost
+from surgicue.training.int8.cost import MAX_COST_POINTS, SCENE_FRAMES, int8_cost, scene_cost
 from surgicue.training.int8.quantise import CALIBRATION_FRAMES, quantise
 from surgicue.training.loop import Loop
 from surgicue.training.networks.encoders import FeatureEncoder
 from surgicue.training.networks.network import Network
-from surgicue.training.recordings import Recording, Store
+from surgicue.training.observing import observe
+from surgicue.training.recordings import Annotated, Recording, Store
 from surgicue.training.stages.end_to_end import fit_end_to_end
-from surgicue.training.stages.framewise import fit_framewise, observe
+from surgicue.training.stages.framewise import fit_framewise
 from surgicue.training.stages.view import VIEW_FRAMES, fit_view
 
 _FOLDS = 3
@@ -62,8 +63,15 @@ class PerceptionPlan:
     def _fit(
         self, name: str, network: Network, on: Sequence[Recording], share: float, budget: Budget
     ) -> None:
-        fit = fit_end_to_end if network.recipe.core == "window" else fit_framewise
-        fit(name, network, self.store, on, share, self.loop, budget)
+        if network.recipe.core == "window":
+            fit_end_to_end(name, network, self.store, on, share, self.loop, budget)
+        else:
+            resting = {each.case.id for each in self._without(on)}
+            annotated = [each for each in self._annotated("train") if each.case.id not in resting]
+            fit_framewise(name, network, self.store, on, annotated, share, self.loop, budget)
+
+    def _annotated(self, split: str) -> list[Annotated]:
+        return [each for each in self.store.annotated.values() if each.case.split == split]
 
     def _observe(self, network: Network, recordings: Sequence[Recording]) -> Observed:
         return [(each, observe(network, self.store, each.rows)) for each in recordings]
@@ -108,12 +116,12 @@ class PerceptionPlan:
         aside = folds[1 + self.loop.seed % (len(folds) - 1)] if folds else []
         held_out = self.val or aside
         export_s, frame_s = self._rehearse()
-        checked = min(_frames(held_out), _CHECKED_FRAMES)
+        checked = min(_frames(held_out), _CHECKED_FRAMES) + bool(network.perception.scene) * 3 * SCENE_FRAMES
         check_s = (8 * export_s + frame_s * (24 * CALIBRATION_FRAMES + 2 * checked)) * (2 if aside else 1)
         try_int8 = recipe.int8 and bool(held_out) and check_s < budget.left_s / 4
         observed = _frames([*self.train, *self.val] if recipe.core == "ltcontext" else held_out)
         viewed = int(np.clip(budget.left_s / 20 / frame_s, 200, VIEW_FRAMES))
-        viewed = min(viewed, _frames([*self.train, *self.val]))
+        viewed = min(viewed, len(self.store.inputs))
         fitting = budget.keeping(
             export_s + check_s * try_int8 + frame_s * (viewed + 2 * observed * (recipe.core != "window"))
         )
@@ -159,13 +167,21 @@ class PerceptionPlan:
         for _ in range(4):
             session.run(None, {"input": blank_input(self.network).numpy()})
             times_s.append(time.monotonic())
-        return times_s[0] - started_s, float(np.median(np.diff(times_s)))
+        return times_s[0] - started_s, max(float(np.median(np.diff(times_s))), 1e-6)
 
     def _try_int8(self, exact: bytes, recordings: Sequence[Recording]) -> tuple[bytes, float]:
         with self.loop.progress.task("Trying int8"):
             rows = np.concatenate([each.rows for each in self.train])
             int8 = quantise(exact, self.store.inputs[rows[:: 1 + len(rows) // CALIBRATION_FRAMES]])
-            return int8, int8_cost(self.network, exact, int8, self.store, recordings, _CHECKED_FRAMES)
+            cost = int8_cost(self.network, exact, int8, self.store, recordings, _CHECKED_FRAMES)
+            if self.network.perception.scene:
+                unseen = {each.case.id for each in recordings}
+                annotated = self._annotated("val")
+                annotated += [each for each in self._annotated("train") if each.case.id in unseen]
+                # Where no annotated case is held out, training frames still show what int8 loses.
+                checked = annotated or self._annotated("train")
+                cost = max(cost, scene_cost(self.network.layout, exact, int8, self.store, checked))
+            return int8, cost
 
 
 def _frames(recordings: Sequence[Recording]) -> int:

@@ -34,6 +34,8 @@ class Recipe(BaseModel):
     """Stochastic depth, for the encoders that have it."""
     int8: bool = True
     """Quantise the encoder, and keep the result if validation shows that it costs under one point."""
+    scene: bool = False
+    """Give the encoder heads for boxes and masks, where the training cases have any."""
 
     # Workflow
     core: Literal["memory", "window", "ltcontext"]
@@ -77,6 +79,7 @@ RECIPES = {
             learning_rate=7e-4,
             frozen_stages=1,
             drop_path=0.1,
+            scene=True,
             core="memory",
             workflow_epochs=1.5,
             dropout=0.35,
@@ -97,10 +100,12 @@ RECIPES = {
 _ONLY_FOR_CORES = {
     **dict.fromkeys(("cell", "window"), ("window",)),
     **dict.fromkeys(("stages", "layers", "beta", "mu", "informed"), ("ltcontext",)),
-    **dict.fromkeys(("frozen_stages", "workflow_epochs", "workflow_learning_rate"), ("memory", "ltcontext")),
+    **dict.fromkeys(
+        ("frozen_stages", "scene", "workflow_epochs", "workflow_learning_rate"), ("memory", "ltcontext")
+    ),
 }
 _ONLY_FOR_TIMM = ("pooling", "drop_path", "frozen_stages", "train_size")
-_ONLY_FOR_PIXELS = ("encoder", "size", "margin", "augmentation", "int8", *_ONLY_FOR_TIMM)
+_ONLY_FOR_PIXELS = ("encoder", "size", "margin", "augmentation", "int8", "scene", *_ONLY_FOR_TIMM)
 
 
 def choose_recipe(name: str, settings: Mapping[str, Any] | None = None) -> Recipe:

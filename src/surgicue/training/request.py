@@ -12,3 +12,5 @@ class Request:
     seed: int = 0
     weights: Path | None = None
     """A file of the encoder's pretrained weights. Without it they come from the hub."""
+    yolo: tuple[Path, ...] = ()
+    """A YOLOv8 detector, a segmenter or both, in ONNX form. They stand in for the encoder's own heads."""

@@ -6,21 +6,29 @@ from surgicue.datasets.dataset import Case, Dataset
 from surgicue.datasets.identity import training_marks
 from surgicue.domain.errors import SurgicueError
 from surgicue.domain.timeline import PHASE
-from surgicue.training.recipes import Recipe
+from surgicue.training.request import Request
 
 
-def teaching_cases(dataset: Dataset, recipe: Recipe) -> list[Case]:
+def teaching_cases(dataset: Dataset, request: Request) -> list[Case]:
     """The labelled train and val cases. Only the memory core learns from labels without a recording."""
     cases = [
         case
         for case in dataset.cases
-        if case.split != "test" and case.timeline.tracks and (case.source or recipe.core == "memory")
+        if case.split != "test"
+        and (
+            (case.timeline.tracks and (case.source or request.recipe.core == "memory"))
+            or (learns_scene(request) and case.is_annotated)
+        )
     ]
     if not any(case.split == "train" and case.source and has_phases(case) for case in cases):
         raise SurgicueError(
             f"{dataset.path} has no train case with phase labels and a video, frames or features; add one."
         )
     return cases
+
+
+def learns_scene(request: Request) -> bool:
+    return request.recipe.scene and not request.yolo
 
 
 def has_phases(case: Case) -> bool:

@@ -3,6 +3,7 @@
 import hashlib
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 
@@ -27,6 +28,7 @@ from surgicue.training.perception_plan import PerceptionPlan
 from surgicue.training.recipes import changed_pixel_settings
 from surgicue.training.recordings import Recording, decode_cases
 from surgicue.training.request import Request
+from surgicue.training.scene_plan import ScenePlan, plan_scene
 from surgicue.training.stages.memory import fit_memory
 from surgicue.training.stages.scrubnurse import fit_scrubnurse
 from surgicue.training.teaching import marks_of, teaching_cases
@@ -46,16 +48,18 @@ def train_model(
     started_s = time.monotonic()
     hardware.keep_freed_memory()
     recipe, procedure = suited_to_encoder(request.recipe), dataset.procedure
-    cases = teaching_cases(dataset, recipe)
+    cases = teaching_cases(dataset, request)
     recorded = [case for case in cases if case.source]
     seen = [case for case in recorded if case.split == "train"]
 
+    scene = plan_scene(request, recorded, procedure)
     layout = plan_layout(
         procedure,
         [case.timeline for case in seen],
         [case.timeline for case in cases if case.split == "train"],
     )
-    loop = Loop(request.seed, progress, _checkpoints(output, request, cases, dataset))
+    layout = replace(layout, scene=scene.classes, by_yolo=bool(request.yolo))
+    loop = Loop(request.seed, progress, _checkpoints(output, request, cases, dataset, scene))
     loop.reseed("weights")
     source = seen[0].source
     width = source.width if isinstance(source, FeatureSource) else None
@@ -73,7 +77,13 @@ def train_model(
             advance(done)
 
         store = decode_cases(
-            recorded, procedure.rate_hz, network.input_kind, network.input_size, advance_in_time
+            recorded,
+            scene.annotations,
+            procedure.rate_hz,
+            network.input_kind,
+            network.input_size,
+            scene.describer(),
+            advance_in_time,
         )
 
     core = network.core
@@ -91,19 +101,14 @@ def train_model(
     elif isinstance(core, ScrubNurseCore):
         fetch_threshold = fit_scrubnurse(core, recipe, perception.observed, loop, budget)
 
-    graphs = Graphs(perception.graph, export_workflow(network))
-    manifest = Manifest(
-        procedure=procedure,
-        recipe=recipe.model_dump(),
-        input_kind=network.input_kind,
-        input_size=network.input_size,
-        observed=network.layout.channels,
-        stations=network.layout.stations,
+    graphs = Graphs(perception.graph, export_workflow(network), scene.yolo.graphs)
+    manifest = replace(
+        network.manifest(),
+        yolo=scene.yolo.specs,
         fetch_threshold=fetch_threshold,
-        lanes=core.lanes,
         view=perception.view,
         precision="int8" if perception.int8 else "fp32",
-        training_marks=tuple(sorted(marks_of(cases))),
+        training_marks=tuple(sorted(marks_of(cases) | scene.yolo.marks)),
         training={
             "surgicue": version("surgicue"),
             "seed": request.seed,
@@ -145,10 +150,19 @@ def _perception_budget(network: Network, budget: Budget) -> Budget:
     return budget
 
 
-def _checkpoints(output: Path, request: Request, cases: Sequence[Case], dataset: Dataset) -> Checkpoints:
+def _checkpoints(
+    output: Path, request: Request, cases: Sequence[Case], dataset: Dataset, scene: ScenePlan
+) -> Checkpoints:
     """A folder for exactly this job, so that changed data or settings never resume from stale weights."""
     weights = fingerprint([request.weights]) if request.weights and request.weights.is_file() else None
-    facts = (version("surgicue"), request.recipe, request.seed, weights, dataset.procedure)
+    facts = (
+        version("surgicue"),
+        request.recipe,
+        request.seed,
+        weights,
+        dataset.procedure,
+        scene.fingerprint(),
+    )
     job = hashlib.sha256(repr(facts).encode())
     for case in cases:
         crop = case.source.crop if case.source else None

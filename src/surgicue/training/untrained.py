@@ -11,11 +11,11 @@ from torch import nn
 from torch.utils.flop_counter import FlopCounterMode
 
 from surgicue.domain.procedure import Procedure
+from surgicue.domain.scene import SceneClasses
 from surgicue.domain.timeline import INSTRUMENT, Interval, Timeline, Track, station_track
 from surgicue.runtime.calibration import looks_of
 from surgicue.runtime.footage import learn_footage
 from surgicue.runtime.inputs import prepare_input
-from surgicue.runtime.manifest import Manifest
 from surgicue.runtime.model import Model
 from surgicue.runtime.model_file import Graphs
 from surgicue.runtime.sessions import open_session
@@ -29,22 +29,25 @@ from surgicue.training.recipes import Recipe
 Pictures = Sequence[NDArray[np.uint8]]
 
 
-def _published_layout() -> Layout:
-    """The size of the published task: seven phases, seven instruments and one working trocar."""
+def _published_layout(with_scene: bool) -> Layout:
+    """The size of the published task: seven phases, seven instruments, one working trocar, six regions."""
     phases, instruments = (tuple(f"{kind} {n}" for n in range(1, 8)) for kind in ("phase", "instrument"))
     procedure = Procedure("benchmark", phases, instruments, stations={"working": instruments[1:]})
     one_change = Track((Interval(instruments[1], 0, 10), Interval(instruments[2], 12, 20)))
     labels = [Timeline({INSTRUMENT: one_change, station_track("working"): one_change})]
-    return plan_layout(procedure, labels, labels)
+    scene = (
+        SceneClasses(instruments, tuple(f"region {n}" for n in range(7))) if with_scene else SceneClasses()
+    )
+    return replace(plan_layout(replace(procedure, regions=scene.regions), labels, labels), scene=scene)
 
 
-def untrained_network(recipe: Recipe, pictures: Pictures) -> Network:
+def untrained_network(recipe: Recipe, pictures: Pictures, with_scene: bool = False) -> Network:
     """Its batch norms are fitted to `pictures`.
 
     Otherwise activations fade layer by layer, until the numbers are slow denormals and every frame gives
     the same output, so that any two implementations would agree.
     """
-    network = _seeded(recipe, None)
+    network = _seeded(recipe, None, with_scene)
     norms = [each for each in network.modules() if isinstance(each, nn.BatchNorm2d)]
     for norm in norms:
         # A ResNet starts some at zero, and export would store their zeroed convolutions only once.
@@ -52,7 +55,7 @@ def untrained_network(recipe: Recipe, pictures: Pictures) -> Network:
         norm.momentum = 1.0
         norm.train()
     with torch.no_grad():
-        network.perception(torch.from_numpy(_inputs(network, pictures)))
+        network.perception.with_scene(torch.from_numpy(_inputs(network, pictures)))
     return network.eval()
 
 
@@ -65,16 +68,7 @@ def as_model(network: Network, pictures: Pictures = (), int8: bool = False) -> M
     perception = export_perception(network)
     if int8:
         perception = quantise(perception, _inputs(network, pictures))
-    manifest = Manifest(
-        procedure=network.layout.procedure,
-        recipe=network.recipe.model_dump(),
-        input_kind=network.input_kind,
-        input_size=network.input_size,
-        observed=network.layout.channels,
-        stations=network.layout.stations,
-        lanes=network.core.lanes,
-        precision="int8" if int8 else "fp32",
-    )
+    manifest = replace(network.manifest(), precision="int8" if int8 else "fp32")
     model = Model(manifest, Graphs(perception, export_workflow(network)))
     return accepting(model, pictures) if pictures else model
 
@@ -90,7 +84,7 @@ def accepting(model: Model, pictures: Pictures) -> Model:
 def costs(network: Network) -> dict[str, int]:
     """Multiply-adds are those of convolutions and matrix products."""
     core = network.core
-    observation = torch.zeros(1, 1, network.perception.width)
+    observation = torch.zeros(1, 1, network.observation_width)
     return {
         "parameters": sum(each.numel() for each in network.parameters()),
         "encoder_multiply_adds": _multiply_adds(network.perception, blank_input(network)),
@@ -106,10 +100,10 @@ def _multiply_adds(module: nn.Module, *inputs: Any) -> int:
     return counter.get_total_flops() // 2
 
 
-def _seeded(recipe: Recipe, feature_width: int | None) -> Network:
+def _seeded(recipe: Recipe, feature_width: int | None, with_scene: bool = False) -> Network:
     with torch.random.fork_rng([]):
         torch.manual_seed(0)
-        return Network(recipe, _published_layout(), feature_width, weights=None)
+        return Network(recipe, _published_layout(with_scene), feature_width, weights=None)
 
 
 def _inputs(network: Network, pictures: Pictures) -> NDArray[np.uint8]:

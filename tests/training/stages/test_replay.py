@@ -45,3 +45,15 @@ def test_a_slow_source_holds_each_frame():
     scores, fresh = replay.observations(case(10, 11), slow=True, liking=torch.ones(1))
     assert fresh.nonzero()[:, 0].tolist() == [0, 4, 8, 12, 16, 20]
     assert scores.diff(dim=0).any(-1).tolist() == fresh[1:].tolist()
+
+
+def test_an_odd_case_can_look_wrong_for_a_whole_phase():
+    replay, targets = Replay(LAYOUT, [donor(slice(100, 200))], hold_steps=1), case(400, 100)
+
+    def share_wrong(seed, odd):
+        torch.manual_seed(seed)
+        scores, _ = replay.observations(targets, slow=False, liking=torch.ones(1), odd=odd)
+        return float((scores[:400].argmax(-1) != 0).float().mean())
+
+    odd, usual = ([share_wrong(seed, each) for seed in range(12)] for each in (True, False))
+    assert min(odd) < 0.2 < min(usual) and max(usual) < 0.8 < max(odd)

@@ -35,6 +35,13 @@ def annotated_frames(
     return found.frames
 
 
+def annotations_by_case(cases: Sequence[Case], procedure: Procedure) -> dict[str, tuple[AnnotatedFrame, ...]]:
+    """By the id of each case that has any."""
+    reader = SheetReader()
+    found = {case.id: annotated_frames(case, procedure, reader) for case in cases if case.is_annotated}
+    return {case_id: frames for case_id, frames in found.items() if frames}
+
+
 def with_pictures(case: Case, frames: Sequence[AnnotatedFrame]) -> Iterator[tuple[AnnotatedFrame, Pixels]]:
     """Any of the case's annotated frames in order of time, each with its cropped picture, in one pass."""
     if by_time := {frame.time_s: frame for frame in frames}:

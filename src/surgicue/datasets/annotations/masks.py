@@ -1,5 +1,7 @@
 """Masks that are read or painted only when they are asked for."""
 
+import hashlib
+import pickle
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -21,6 +23,9 @@ class _FramedMask:
     def size(self) -> Size:
         return self.framing.window[2:]
 
+    def fingerprint(self) -> bytes:
+        return hashlib.sha256(pickle.dumps(self)).digest()
+
     def _cropped(self, whole: NDArray[np.uint8]) -> NDArray[np.uint8]:
         x, y, width, height = self.framing.window
         return np.ascontiguousarray(whole[y : y + height, x : x + width])
@@ -30,6 +35,9 @@ class _FramedMask:
 class StoredMask(_FramedMask):
     path: Path
     key: PixelKey
+
+    def fingerprint(self) -> bytes:
+        return hashlib.sha256(repr((self.framing, self.key)).encode() + self.path.read_bytes()).digest()
 
     def load(self) -> NDArray[np.uint8]:
         whole = read_png_mask(self.path, self.key)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from surgicue.datasets.annotations.counts import AnnotationCounts, count_annotations, total
 from surgicue.datasets.annotations.frames import read_annotations, with_pictures
-from surgicue.datasets.dataset import NOT_LEARNED, SPLITS, Dataset
+from surgicue.datasets.dataset import SPLITS, Dataset
 from surgicue.domain.progress import Progress
 from surgicue.formats.annotations.files import SheetReader
 from surgicue.formats.annotations.findings import Findings
@@ -23,7 +23,7 @@ def survey_annotations(
     dataset: Dataset, errors: list[str], warnings: list[str], *, decode: bool, progress: Progress
 ) -> AnnotationSurvey:
     """Adds to `errors` and `warnings`. With `decode`, it loads every mask and every annotated picture."""
-    annotated = [case for case in dataset.cases if case.boxes or case.masks]
+    annotated = [case for case in dataset.cases if case.is_annotated]
     reader, counts = SheetReader(), {}
     with progress.task("Checking boxes and masks") as advance:
         for done, case in enumerate(annotated, 1):
@@ -48,4 +48,3 @@ def _notes(counts: AnnotationCounts) -> Iterator[str]:
             f"The pixel values of {counts.masks_loaded} of the {counts.masks} masks were checked and "
             "counted; --decode does them all."
         )
-    yield NOT_LEARNED

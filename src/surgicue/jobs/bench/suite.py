@@ -12,11 +12,13 @@ from surgicue.metrics.figures import Json
 from surgicue.runtime.model import Model
 from surgicue.video.source import open_source
 
-PARTS = ("step", "recipes", "file", "scrubnurse", "anticipation", "view")
+PARTS = ("step", "recipes", "file", "scrubnurse", "anticipation", "view", "scene")
+# The part `scene` needs Ultralytics, which is opt-in.
+USUAL_PARTS = PARTS[:-1]
 
 
 def bench(
-    parts: Sequence[str] = PARTS,
+    parts: Sequence[str] = USUAL_PARTS,
     *,
     model: Path | None = None,
     video: Path | None = None,
@@ -25,8 +27,8 @@ def bench(
 ) -> Json:
     """`model` stands in for an untrained default recipe, and `video` for simulated footage."""
     _check_inputs(parts, model, video)
-    require_extra("bench")
-    from surgicue.jobs.bench import additions, file, recipes, scrubnurse, step
+    require_extra("yolo" if "scene" in parts else "bench")
+    from surgicue.jobs.bench import additions, file, recipes, scene, scrubnurse, step
     from surgicue.jobs.bench.contenders import Contenders
     from surgicue.jobs.bench.hardware import describe_hardware
 
@@ -37,6 +39,7 @@ def bench(
         "scrubnurse": scrubnurse.measure_scrubnurse,
         "anticipation": additions.measure_anticipation,
         "view": additions.measure_view,
+        "scene": scene.measure_scene,
     }
     results: Json = {"hardware": describe_hardware(), "default_is_trained": model is not None}
     with tempfile.TemporaryDirectory(prefix="surgicue-bench-") as folder:
@@ -57,6 +60,8 @@ def _check_inputs(parts: Sequence[str], model: Path | None, video: Path | None) 
                 f"{model} is a {manifest.recipe['name']} model of {manifest.input_kind}; give a default "
                 "model of pixels, or leave out --model."
             )
+        if manifest.yolo:
+            raise SurgicueError(f"{model} runs YOLO, which is the peer here; give a model without it.")
     if video:
         if "file" not in parts:
             raise SurgicueError("Only the part `file` reads --video; add --only file.")

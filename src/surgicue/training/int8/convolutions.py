@@ -27,6 +27,11 @@ class Convolution:
         return self.kernel.view(groups, -1, self.kernel.shape[1], self.kernel[0, 0].numel())
 
 
+def in_scene_heads(node: onnx.NodeProto) -> bool:
+    """The exporter names a node after the modules that it is in."""
+    return node.name.startswith("/scene/")
+
+
 @contextmanager
 def edited_convolutions(model: onnx.ModelProto) -> Iterator[list[Convolution]]:
     """Those whose kernel and bias are constants of their own. The changes reach the model at the end."""

@@ -7,13 +7,21 @@ import torch
 
 from surgicue.domain.timeline import INSTRUMENT
 from surgicue.metrics.presence import average_precision
+from surgicue.metrics.scene import SceneTally
+from surgicue.runtime.inputs import resampled
+from surgicue.runtime.scene.heads import head_outputs, read_heads
 from surgicue.runtime.sessions import open_session
+from surgicue.training.layout import Layout
 from surgicue.training.networks.network import Network
 from surgicue.training.networks.window import WindowCore
-from surgicue.training.recordings import Recording, Store
+from surgicue.training.recordings import Annotated, Recording, Store
 from surgicue.training.targets import Targets, sample_targets
 
 MAX_COST_POINTS = 1.0
+SCENE_FRAMES = 600
+_SCENE_FIGURES = {"boxes": "mAP", "masks": "mIoU"}
+# More doubtful boxes would add time, and all but nothing to the score.
+_LEAST_CONFIDENCE = 0.03
 
 
 def int8_cost(
@@ -49,6 +57,26 @@ def int8_cost(
             scores.append(observations[:, : network.layout.width])
         figures.append(_figures(network, torch.cat(scores), targets))
     return 100 * max((before - after for before, after in zip(*figures, strict=True)), default=np.inf)
+
+
+def scene_cost(
+    layout: Layout, exact: bytes, int8: bytes, store: Store, annotated: Sequence[Annotated]
+) -> float:
+    """What int8 loses in points of the boxes' mAP or the masks' mean IoU, whichever is more."""
+    frames = [each for own in annotated for each in zip(own.frames, own.rows, own.mask_rows, strict=True)]
+    names, figures = head_outputs(layout.scene), []
+    for graph in (exact, int8):
+        session, tally = open_session(graph, torch.get_num_threads()), SceneTally(layout.procedure)
+        for frame, row, mask_row in frames[:: -(-len(frames) // SCENE_FRAMES)]:
+            outputs = dict(zip(names, session.run(names, {"input": store.inputs[row][None]}), strict=True))
+            scene = read_heads(outputs, layout.scene, _LEAST_CONFIDENCE)
+            if frame.boxes is not None and scene.boxes is not None:
+                tally.add_boxes(frame.boxes, scene.boxes)
+            if frame.mask is not None and scene.mask is not None:
+                tally.add_mask(store.masks[mask_row], resampled(scene.mask, *store.masks.shape[1:]))
+        scores = tally.scores()
+        figures.append([scores.get(part, {}).get(name) or 0 for part, name in _SCENE_FIGURES.items()])
+    return max(before - after for before, after in zip(*figures, strict=True))
 
 
 def _figures(network: Network, scores: torch.Tensor, targets: Targets) -> list[float]:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from onnxruntime import quantization
 
 from surgicue.training.int8.balance import balance_channels
+from surgicue.training.int8.convolutions import in_scene_heads
 from surgicue.training.int8.rounding import round_weights
 
 CALIBRATION_FRAMES = 96
@@ -24,14 +25,14 @@ class _Frames(quantization.CalibrationDataReader):  # type: ignore[misc]
 
 
 def quantise(perception: bytes, frames: NDArray[np.uint8]) -> bytes:
-    """The backbone in int8, with ranges measured on `frames`. Normalisation and the head stay in float."""
+    """The backbone in int8, with ranges measured on `frames`. Normalisation and the heads stay in float."""
     with tempfile.TemporaryDirectory() as folder:
         folded, result = Path(folder, "folded.onnx"), Path(folder, "int8.onnx")
         quantization.quant_pre_process(onnx.load_from_string(perception), folded, skip_symbolic_shape=True)
         model = onnx.load(folded)
         balance_channels(model, frames[::2])
         round_weights(model, frames[1::2] if len(frames) > 1 else frames)
-        nodes = model.graph.node
+        nodes = [node for node in model.graph.node if not in_scene_heads(node)]
         products = [index for index, node in enumerate(nodes) if node.op_type in ("Conv", "MatMul")]
         # An activation that follows the last convolution is fused into it.
         backbone = nodes[products[0] : products[-1] + 2]

@@ -6,7 +6,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from surgicue.training.int8.convolutions import Convolution, edited_convolutions, inputs_seen
+from surgicue.training.int8.convolutions import Convolution, edited_convolutions, in_scene_heads, inputs_seen
 
 # On each side of zero, as ONNX Runtime's reduced range has it.
 _LEVELS = 64
@@ -18,7 +18,8 @@ _MOST_INPUTS = 1024
 
 def round_weights(model: onnx.ModelProto, frames: NDArray[np.uint8]) -> None:
     with edited_convolutions(model) as convolutions:
-        chosen = [each for each in convolutions if each.kernel[0].numel() <= _MOST_INPUTS]
+        backbone = [each for each in convolutions if not in_scene_heads(each.node)]
+        chosen = [each for each in backbone if each.kernel[0].numel() <= _MOST_INPUTS]
         patches = [
             [_patches(each, maps) for each, maps in zip(chosen, inputs, strict=True)]
             for inputs in inputs_seen(model, chosen, frames)

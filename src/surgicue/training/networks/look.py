@@ -3,6 +3,7 @@
 from torch import Tensor, nn
 
 from surgicue.training.networks.perception import Perception
+from surgicue.training.networks.taps import tapped
 
 # Earlier layers see only colour and texture, and fine-tuning teaches later ones to see surgery in anything.
 _REDUCTION = 16
@@ -16,22 +17,14 @@ class WithLook(nn.Module):
         super().__init__()
         self.perception = perception
 
-    def forward(self, frames: Tensor) -> tuple[Tensor, Tensor]:
+    def forward(self, frames: Tensor) -> tuple[Tensor, ...]:
+        """The observation, the look, and the outputs of any scene heads."""
         encoder = self.perception.encoder
-        looks: list[Tensor] = []
-
-        def take(_: nn.Module, __: object, output: Tensor) -> None:
-            if output.ndim == 4 and int(output.shape[2]) == int(output.shape[3]):
-                looks.append(output.mean((2, 3)))
-
-        stages = getattr(encoder.backbone, "feature_info", ())
-        middle = [each["module"] for each in stages if each["reduction"] == _REDUCTION]
-        hooks = [
-            encoder.get_submodule(f"backbone.{name}").register_forward_hook(take) for name in middle[-1:]
-        ]
-        hooks.append(encoder.register_forward_hook(lambda _, __, row: looks.append(row[:, :_FALLBACK_WIDTH])))
-        try:
-            return self.perception(frames), looks[0]
-        finally:
-            for hook in hooks:
-                hook.remove()
+        vectors: list[Tensor] = []
+        with (
+            tapped(encoder.get_submodule("backbone"), [_REDUCTION]) as maps,
+            encoder.register_forward_hook(lambda _, __, vector: vectors.append(vector)),
+        ):
+            observation, scene = self.perception.with_scene(frames)
+        look = maps[_REDUCTION].mean((2, 3)) if maps else vectors[0][:, :_FALLBACK_WIDTH]
+        return observation, look, *scene.values()

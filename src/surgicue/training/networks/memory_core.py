@@ -37,7 +37,8 @@ class MemoryCore(Core):
         self.memory = CaseMemory(layout)
         self.phase = PhaseHead(layout.phases, self.memory.width, recipe)
         self.stations = StationMemory(layout) if layout.stations else None
-        width = self.memory.width + 2 * layout.phases + (self.stations.width if self.stations else 0)
+        width = self.memory.width + 2 * layout.phases + layout.scene_width
+        width += self.stations.width if self.stations else 0
 
         def head(outputs: int) -> Committee | None:
             return Committee(width, recipe.hidden, outputs, recipe.dropout) if outputs else None
@@ -54,11 +55,19 @@ class MemoryCore(Core):
             state |= part.initial_state(cases) if part else {}
         return state
 
+    def seen(self, observations: Tensor) -> Tensor:
+        """The chance of each phase and channel."""
+        scores = observations[..., : self.layout.width] if self.layout.scene else observations
+        return chances(scores, self.layout.phases)
+
     def context(
-        self, seen: Tensor, remembered: Tensor, belief: Tensor, state: State
+        self, observations: Tensor, seen: Tensor, remembered: Tensor, belief: Tensor, state: State
     ) -> tuple[Context, State]:
         spent = scan(torch.ones(1), belief, state["spent"])
-        features, updated = torch.cat([remembered, belief, (spent + 1).log()], -1), {"spent": last(spent)}
+        # The phase head goes without the scene: with few recordings, it would learn each patient's anatomy.
+        scene = [observations[..., self.layout.width :]] if self.layout.scene else []
+        features = torch.cat([remembered, belief, (spent + 1).log(), *scene], -1)
+        updated = {"spent": last(spent)}
         if self.stations is None:
             return Context(features, belief, belief), updated
         at_stations, held, absence, station_state = self.stations(seen, state)
@@ -76,10 +85,10 @@ class MemoryCore(Core):
         return functional.softplus(raw[..., 0]) * self.usual_s
 
     def forward(self, observations: Tensor, state: State) -> tuple[Outputs, State]:
-        seen = chances(observations, self.layout.phases)
+        seen = self.seen(observations)
         remembered, memory_state = self.memory(seen, state)
         belief, phase, phase_state = self.phase(seen, remembered, state)
-        context, context_state = self.context(seen, remembered, belief, state)
+        context, context_state = self.context(observations, seen, remembered, belief, state)
         outputs = {"phases": belief, "phase": phase}
         if self.presence:
             present = (self.frame_logits(observations) + self.presence(context.features)).sigmoid()

@@ -8,6 +8,7 @@ import torch
 from torch import nn
 
 from surgicue.domain.errors import SurgicueError
+from surgicue.runtime.manifest import Manifest
 from surgicue.runtime.model_file import read_model, read_weights
 from surgicue.training.layout import Layout
 from surgicue.training.networks.core import Core
@@ -44,13 +45,30 @@ class Network(nn.Module):
                         "cases show none; add [procedure.stations], with station or instrument labels."
                     )
                 self.perception = Perception(encoder, layout, with_vector=True)
-                self.core = ScrubNurseCore(layout, recipe, self.perception.width)
+                self.core = ScrubNurseCore(layout, recipe, self.observation_width)
         self.eval()
+
+    @property
+    def observation_width(self) -> int:
+        return self.perception.width + self.layout.scene_width
+
+    def manifest(self) -> Manifest:
+        """What is known before any training."""
+        return Manifest(
+            procedure=self.layout.procedure,
+            recipe=self.recipe.model_dump(),
+            input_kind=self.input_kind,
+            input_size=self.input_size,
+            observed=self.layout.channels,
+            stations=self.layout.stations,
+            scene=self.layout.scene,
+            lanes=self.core.lanes,
+        )
 
     def output_names(self) -> list[str]:
         with torch.no_grad():
             return list(
-                self.core.eval()(torch.zeros(1, 1, self.perception.width), self.core.initial_state(1))[0]
+                self.core.eval()(torch.zeros(1, 1, self.observation_width), self.core.initial_state(1))[0]
             )
 
     def weights(self) -> bytes:
@@ -60,8 +78,7 @@ class Network(nn.Module):
     def from_model(cls, path: Path) -> "Network":
         """The float network that a model file was exported from."""
         manifest, _ = read_model(path)
-        layout = Layout(manifest.procedure, manifest.observed, manifest.stations)
         feature_width = manifest.input_size if manifest.input_kind == "features" else None
-        network = cls(Recipe(**manifest.recipe), layout, feature_width, weights=None)
+        network = cls(Recipe(**manifest.recipe), Layout.of(manifest), feature_width, weights=None)
         network.load_state_dict(safetensors.torch.load(read_weights(path)))
         return network

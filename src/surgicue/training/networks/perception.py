@@ -3,8 +3,12 @@
 import torch
 from torch import Tensor, nn
 
+from surgicue.domain.errors import SurgicueError
+from surgicue.domain.scene import SceneClasses
 from surgicue.training.layout import Layout
 from surgicue.training.networks.encoders import FeatureEncoder, PictureEncoder
+from surgicue.training.networks.scene_heads import REDUCTIONS, SceneHeads
+from surgicue.training.networks.taps import tapped
 
 _FEATURE_HEAD_WIDTH = 128
 
@@ -27,6 +31,10 @@ class Perception(nn.Module):
         self.with_vector = with_vector
         self.head = None if layout is None else _head(encoder, layout.width)
         self.width = (layout.width if layout else 0) + with_vector * encoder.width
+        self.scene = None
+        if layout and layout.scene and not layout.by_yolo:
+            assert isinstance(encoder, PictureEncoder)
+            self.scene = _scene_heads(encoder, layout.scene)
 
     def forward(self, inputs: Tensor) -> Tensor:
         vector = self.encoder(inputs)
@@ -35,6 +43,28 @@ class Perception(nn.Module):
         with torch.autocast(vector.device.type, enabled=False):
             scores = self.head(vector)
         return torch.cat([scores, vector], -1) if self.with_vector else scores
+
+    def with_maps(self, inputs: Tensor) -> tuple[Tensor, dict[int, Tensor]]:
+        """The observation, and the feature maps that any scene heads take."""
+        if self.scene is None:
+            return self(inputs), {}
+        with tapped(self.encoder.get_submodule("backbone"), REDUCTIONS) as maps:
+            return self(inputs), maps
+
+    def with_scene(self, inputs: Tensor) -> tuple[Tensor, dict[str, Tensor]]:
+        observation, maps = self.with_maps(inputs)
+        return observation, self.scene(maps) if self.scene else {}
+
+
+def _scene_heads(encoder: PictureEncoder, classes: SceneClasses) -> SceneHeads:
+    with tapped(encoder.backbone, REDUCTIONS) as maps, torch.no_grad():
+        encoder.eval()(torch.zeros(1, encoder.size, encoder.size, 3))
+    if len(maps) < len(REDUCTIONS):
+        raise SurgicueError(
+            "Boxes and masks need an encoder with feature maps from a quarter to a 32nd of the picture, as "
+            "convolutional ones have; choose another, or add --set scene=false."
+        )
+    return SceneHeads({reduction: each.shape[1] for reduction, each in maps.items()}, classes)
 
 
 def _head(encoder: PictureEncoder | FeatureEncoder, width: int) -> nn.Module:

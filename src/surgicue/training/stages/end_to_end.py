@@ -45,7 +45,9 @@ def fit_end_to_end(
             distinct, places = np.unique(tagged, return_inverse=True)
             inputs = store.inputs[distinct // len(picked)]
             if network.input_kind == "pixels":
-                views = augment(inputs, recipe, mirror=True, views=torch.from_numpy(distinct % len(picked)))
+                views, _ = augment(
+                    inputs, recipe, mirror=True, views=torch.from_numpy(distinct % len(picked))
+                )
                 with hardware.mixed_precision():
                     vectors = network.perception(views)
             else:

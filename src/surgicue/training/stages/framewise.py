@@ -15,8 +15,9 @@ from surgicue.training.loop import Loop
 from surgicue.training.losses import class_loss, presence_loss
 from surgicue.training.networks.encoders import PictureEncoder
 from surgicue.training.networks.network import Network
-from surgicue.training.recordings import Recording, Rows, Store
+from surgicue.training.recordings import Annotated, Recording, Store
 from surgicue.training.sampling import sampler
+from surgicue.training.stages.scene_lessons import SceneLessons
 from surgicue.training.targets import Targets, sample_targets
 
 _HEAD_RATE_FACTOR = 5
@@ -36,6 +37,7 @@ def fit_framewise(
     network: Network,
     store: Store,
     recordings: Sequence[Recording],
+    annotated: Sequence[Annotated],
     share: float,
     loop: Loop,
     budget: Budget,
@@ -50,48 +52,61 @@ def fit_framewise(
     pictures = isinstance(perception.encoder, PictureEncoder)
     draw = sampler(_sampling_weights(targets, balanced=pictures))
     batch = recipe.batch if pictures else _FEATURE_BATCH
-    steps_an_epoch = np.clip(
-        len(rows) / batch, _LEAST_STEPS_AN_EPOCH, math.inf if pictures else _MOST_FEATURE_STEPS_AN_EPOCH
+    lessons = (
+        SceneLessons(store, annotated, network.layout, batch) if perception.scene and annotated else None
     )
+    steps_an_epoch = np.clip(
+        (len(rows) + len(lessons or ())) / batch,
+        _LEAST_STEPS_AN_EPOCH,
+        math.inf if pictures else _MOST_FEATURE_STEPS_AN_EPOCH,
+    )
+
+    def frame_loss(scores: Tensor, wanted: Targets) -> Tensor:
+        # One frame says less about the phase than about the instruments, and its label is easier to memorise.
+        phase = 0.5 * class_loss(scores[:, :phases], wanted.phase, smoothing=0.1 * pictures)
+        return (
+            phase + presence_loss(scores[:, phases : network.layout.width], wanted.channels).sum(-1)
+        ).mean()
 
     def losses() -> Iterator[Tensor]:
         picked = draw(batch)
         inputs = store.inputs[rows[picked.numpy()]]
         if pictures:
-            with torch.no_grad():
-                views = augment(inputs, recipe, may_mirror(network))
+            views, _ = augment(inputs, recipe, may_mirror(network))
             with hardware.mixed_precision():
-                scores = perception(views).cpu()
+                scores = perception(views)
         else:
-            scores = perception(torch.from_numpy(inputs).to(hardware.device())).cpu()
-        # One frame says less about the phase than about the instruments, and its label is easier to memorise.
-        phase = 0.5 * class_loss(scores[:, :phases], targets.phase[picked], smoothing=0.1 * pictures)
-        channels = presence_loss(scores[:, phases : network.layout.width], targets.channels[picked])
-        yield (phase + channels.sum(-1)).mean()
+            scores = perception(torch.from_numpy(inputs).to(hardware.device()))
+        yield frame_loss(scores.cpu(), targets[picked])
+
+    def losses_with_scene() -> Iterator[Tensor]:
+        assert lessons and perception.scene
+        picked, lesson = draw(batch // 2), lessons.draw()
+        inputs = store.inputs[np.concatenate([rows[picked.numpy()], lesson.rows])]
+        views, warp = augment(inputs, recipe, may_mirror(network))
+        own = slice(len(picked), None)
+        with hardware.mixed_precision():
+            scores, maps = perception.with_maps(views)
+            scene = lesson.loss(perception.scene, {key: each[own] for key, each in maps.items()}, warp[own])
+        yield scene + frame_loss(scores.cpu(), Targets.joined([targets[picked], lesson.targets]))
 
     perception.train()
     if isinstance(perception.encoder, PictureEncoder):
         for norm in perception.encoder.freeze_first_stages(recipe.frozen_stages):
             norm.eval()
+    heads = [head for head in (perception.head, perception.scene) if head is not None]
     with hardware.training_on_device(perception):
         groups: list[dict[str, Any]] = [
             {"params": [each for each in perception.encoder.parameters() if each.requires_grad]},
-            {"params": list(perception.head.parameters()), "lr": _HEAD_RATE_FACTOR * recipe.learning_rate},
+            {
+                "params": [each for head in heads for each in head.parameters()],
+                "lr": _HEAD_RATE_FACTOR * recipe.learning_rate,
+            },
         ]
         optimiser = torch.optim.AdamW(groups, recipe.learning_rate, weight_decay=0.05, fused=True)
-        loop.fit(name, perception, optimiser, losses, share * recipe.epochs * steps_an_epoch, budget)
+        steps = share * recipe.epochs * steps_an_epoch
+        loop.fit(name, perception, optimiser, losses_with_scene if lessons else losses, steps, budget)
     perception.eval()
-
-
-def observe(network: Network, store: Store, rows: Rows) -> Tensor:
-    """Perception's observation of each stored frame."""
-    batch = 16 if network.input_kind == "pixels" and hardware.device().type == "cpu" else 256
-    with hardware.training_on_device(network.perception.eval()), torch.no_grad():
-        parts = (
-            torch.from_numpy(store.inputs[rows[start : start + batch]])
-            for start in range(0, len(rows), batch)
-        )
-        return torch.cat([network.perception(part.to(hardware.device())).cpu() for part in parts])
 
 
 def _sampling_weights(targets: Targets, balanced: bool) -> Tensor:

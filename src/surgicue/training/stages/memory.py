@@ -12,7 +12,6 @@ from surgicue.training.budget import Budget
 from surgicue.training.loop import Loop
 from surgicue.training.losses import absolute_error, presence_loss
 from surgicue.training.networks.memory_core import Context, MemoryCore
-from surgicue.training.networks.perception import chances
 from surgicue.training.recipes import Recipe
 from surgicue.training.recordings import Recording
 from surgicue.training.stages.committees import CommitteeFitter
@@ -46,7 +45,7 @@ def fit_memory(
         usual_steps = float(np.median(pool.lengths))
         core.memory.measure(usual_steps)
         core.usual_s.fill_(usual_steps / layout.procedure.rate_hz)
-        seen = chances(pool.scores, layout.phases)
+        seen = core.seen(pool.scores)
         [remembered] = pool.through(
             lambda chunk: core.memory(chunk, core.initial_state(len(chunk)))[:1], seen
         )
@@ -54,10 +53,10 @@ def fit_memory(
     fitter = CommitteeFitter(pool, recipe, loop)
     belief = fit_phases(core.phase, fitter, seen, remembered, budget.share(0.25))
 
-    def in_context(seen: Tensor, remembered: Tensor, belief: Tensor) -> Context:
-        return core.context(seen, remembered, belief, core.initial_state(len(seen)))[0]
+    def in_context(scores: Tensor, seen: Tensor, remembered: Tensor, belief: Tensor) -> Context:
+        return core.context(scores, seen, remembered, belief, core.initial_state(len(seen)))[0]
 
-    context = Context(*pool.through(in_context, seen, remembered, belief))
+    context = Context(*pool.through(in_context, pool.scores, seen, remembered, belief))
     del remembered
     _fit_presence(core, fitter, context.features, budget.share(0.15))
     _fit_timing(core, fitter, context.features, budget.share(0.4))

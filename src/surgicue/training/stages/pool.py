@@ -20,6 +20,9 @@ from surgicue.training.targets import Targets, sample_targets
 
 _MOST_VARIATIONS = 30
 _REARRANGED_SHARE = 0.15
+# The fewer the donors, the likelier that a new case is unlike them all. Among few donors, odd
+# cases weigh as this many more.
+_ODD_CASES, _FEW_DONORS = 2, 10
 _STEPS_AT_ONCE = 150_000
 
 
@@ -104,7 +107,8 @@ def build_pool(
         # A donor of another fold would show its errors to the member that is meant to be blind to it.
         liking = 1 + torch.rand(len(honest)) + (donor_folds == folds[case.id])
         slow = not varied or bool(torch.rand(()) < 0.6)
-        return *replay.observations(targets, slow, liking), targets
+        odd = len(honest) < _FEW_DONORS and bool(torch.rand(()) < min(_ODD_CASES / len(honest), 0.5))
+        return *replay.observations(targets, slow, liking, odd), targets
 
     def plain(case: Case) -> tuple[Tensor, Tensor, Targets]:
         recording, scores = real.get(case.id, (None, None))

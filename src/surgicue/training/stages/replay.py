@@ -19,6 +19,8 @@ _LEAST_DONORS = 24
 _JITTER = 0.3
 # Frames replayed in a row before a jump to another place among the donors.
 _RUN = 40
+# A patient may look throughout a phase as a donor did for this many frames.
+_MOMENT = 6
 
 
 class Replay:
@@ -37,14 +39,17 @@ class Replay:
         self._situations, self._situation = self._group(self._labels)
         errors = self._within_situation(self._scores)
         self._spread = errors.square().mean(0).sqrt()
-        self._gain = self._measure_gain(errors)
+        self._gain = self._measure_gain(self._scores[:, : layout.width], errors[:, : layout.width])
         self._nearest: dict[tuple[float, ...], Tensor] = {}
 
-    def observations(self, targets: Targets, slow: bool, liking: Tensor) -> tuple[Tensor, Tensor]:
+    def observations(
+        self, targets: Targets, slow: bool, liking: Tensor, odd: bool = False
+    ) -> tuple[Tensor, Tensor]:
         """Scores for steps whose phases are all labelled, and which steps had a new frame.
 
         A `slow` source holds each frame as long as the donors' sources did. Errors go with the patient and
         the camera, so a situation is played from one donor case: of those that show it, the most liked.
+        An `odd` case is unlike any donor: perception's view of each phase stays that of one moment.
         """
         hold = self._hold_steps if slow else 1
         labels = self._label_rows(targets[::hold])
@@ -61,10 +66,29 @@ class Replay:
             share = firsts / (count - lengths).clamp(min=1)
             starts = (share * (len(candidates) - lengths).clamp(min=0)).long()
             donor[steps] = candidates[(starts[played // _RUN] + played % _RUN) % len(candidates)]
-        scores = self._scores[donor] + self._gain * (labels - self._labels[donor]).nan_to_num()
+        scores = self._corrected(donor, labels)
+        if odd:
+            moments = self._moments(donor, targets.phase[::hold])
+            scores[:, : self._phases] = self._corrected(moments, labels)[:, : self._phases]
         scores += _JITTER * self._spread * (torch.randn_like(scores) + torch.randn_like(scores[0]))
         steps = torch.arange(len(targets))
         return scores[steps // hold], steps % hold == 0
+
+    def _corrected(self, donor: Tensor, labels: Tensor) -> Tensor:
+        """Scene features, which follow the scores, have no label and stay as the donor's."""
+        scores = self._scores[donor]
+        scores[:, : len(self._gain)] += self._gain * (labels - self._labels[donor]).nan_to_num()
+        return scores
+
+    def _moments(self, donor: Tensor, phase: Tensor) -> Tensor:
+        """Donor frames drawn, for each phase, from one short stretch of its own."""
+        moments = torch.empty_like(donor)
+        for each in phase.unique():
+            steps = (phase == each).nonzero()[:, 0]
+            start = int(torch.randint(max(len(steps) - _MOMENT, 0) + 1, ()))
+            stretch = donor[steps[start : start + _MOMENT]]
+            moments[steps] = stretch[torch.randint(len(stretch), (len(steps),))]
+        return moments
 
     def _of_one_case(self, candidates: Tensor, liking: Tensor) -> Tensor:
         cases = self._case[candidates]
@@ -99,9 +123,9 @@ class Replay:
         means = totals(values.nan_to_num()) / totals(values.isfinite().float())
         return (values - means[self._situation]).nan_to_num()
 
-    def _measure_gain(self, errors: Tensor) -> Tensor:
+    def _measure_gain(self, scores: Tensor, errors: Tensor) -> Tensor:
         """How far each score moves when its label does, to correct a donor whose labels differ."""
-        on, off = (self._scores.where(self._labels == value, torch.nan).nanmean(0) for value in (1, 0))
+        on, off = (scores.where(self._labels == value, torch.nan).nanmean(0) for value in (1, 0))
         gain = on - off
         for part in (gain[: self._phases], gain[self._phases : self._situation_width]):
             part.copy_(part.where(part.isfinite(), part.nanmedian()).nan_to_num().clamp(min=0))

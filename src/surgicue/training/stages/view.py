@@ -16,8 +16,10 @@ VIEW_FRAMES = 2000
 def fit_view(perception: bytes, store: Store, recordings: Sequence[Recording], most_frames: int) -> ViewCheck:
     """`perception` is the graph that will run, since int8 rescales the look."""
     session = open_session(perception, torch.get_num_threads())
-    stride = -(-sum(len(each.rows) for each in recordings) // most_frames)
-    looks = [looks_of(session, store.inputs[each.rows[::stride]]) for each in recordings]
+    cases = [each.rows for each in recordings]
+    cases += [each.rows for case_id, each in store.annotated.items() if case_id not in store.recordings]
+    stride = -(-sum(map(len, cases)) // most_frames)
+    looks = [looks_of(session, store.inputs[rows[::stride]]) for rows in cases]
     return calibrated(looks, float(np.median([_frozen_after_s(store, each) for each in recordings])))
 
 

@@ -1,0 +1,63 @@
+"""Follow one recording, and write it as a video with the cues drawn on."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import av
+import numpy as np
+from numpy.typing import NDArray
+
+from surgicue.domain.cue import Cue
+from surgicue.domain.errors import SurgicueError
+from surgicue.reports.overlay import Overlay
+from surgicue.reports.video_file import video_writer
+from surgicue.runtime.model import Model
+from surgicue.runtime.view import is_dark
+from surgicue.video.source import Source
+
+_MOST_SHOWN_HZ = 30
+
+
+def write_annotated_video(
+    model: Model,
+    source: Source,
+    output: Path,
+    each: Callable[[Cue], None] = lambda _: None,
+    *,
+    threads: int = 1,
+    fetch_threshold: float | None = None,
+) -> int:
+    """Returns how many cues there were."""
+    manifest, rate_hz = model.manifest, model.procedure.rate_hz
+    model.check_source(source)
+    if (check := manifest.view) is None:
+        raise SurgicueError(f"{source.paths[0]} holds features, so it has no pictures; write .jsonl or .csv.")
+    if output.exists() and any(output.samefile(path) for path in source.paths):
+        raise SurgicueError(f"{output} is the recording itself; choose another name for the output.")
+    tracker, perceiver = model.tracker(threads, fetch_threshold), model.perceiver(threads)
+    # At a multiple of the model's rate the frames of its steps are among those shown, so the cues are run's.
+    shown_hz = rate_hz * max(_MOST_SHOWN_HZ // rate_hz, 1)
+    latest: Cue | None = None
+    overlay, count = None, 0
+    with video_writer(output, shown_hz) as video:
+        for frame in source.frames(shown_hz):
+            height, width = frame.data.shape[:2]
+            overlay = overlay or Overlay((width, height), manifest.scene, len(manifest.stations))
+            # A scope can leave the body between two steps, so every frame is judged before it is shown.
+            sight = perceiver.see(prepared := perceiver.prepare(frame.data))
+            safe = sight.look is not None and check.knows(sight.look) and not is_dark(prepared.input)
+            picture = overlay.picture(_scaled(frame.data, overlay) if safe else None, sight.scene)
+            moments: dict[float, Cue | None] = {frame.time_s: latest}
+            for latest in tracker.follow([frame]):
+                with_frame = latest.time_s - frame.time_s < 1 / shown_hz
+                moments[frame.time_s if with_frame else latest.time_s] = latest
+                each(latest)
+                count += 1
+            for time_s, cue in moments.items():
+                video.write(overlay.with_cue(picture, cue), time_s)
+    return count
+
+
+def _scaled(pixels: NDArray[np.uint8], overlay: Overlay) -> NDArray[np.uint8]:
+    picture = av.VideoFrame.from_ndarray(np.ascontiguousarray(pixels), format="rgb24")
+    return np.asarray(picture.reformat(*overlay.picture_size).to_ndarray(), np.uint8)

@@ -1,0 +1,87 @@
+"""An MP4 that browsers play, with nothing in it but the pictures that it is given."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from fractions import Fraction
+from pathlib import Path
+
+import av
+import numpy as np
+from av.container import OutputContainer
+from av.video.reformatter import Colorspace
+from numpy.typing import NDArray
+
+from surgicue.domain.errors import SurgicueError
+from surgicue.formats.atomic import check_writable, create_free, move_into_place
+
+_MAKER = "Surgicue"
+_TICK_S = Fraction(1, 1000)
+# The tag and the conversion must agree, or players guess the colours from the frame's size.
+_X264_OPTIONS = {"preset": "veryfast", "crf": "22", "colorspace": "smpte170m"}
+
+
+class VideoFile:
+    """No file is made until the first picture."""
+
+    def __init__(self, path: Path, rate_hz: float) -> None:
+        self._path, self._rate_hz = path, rate_hz
+        self.written: Path | None = None
+        self._open: tuple[OutputContainer, av.VideoStream] | None = None
+        self._tick = -1
+
+    def write(self, pixels: NDArray[np.uint8], time_s: float) -> None:
+        container, stream = self._open = self._open or self._start(*pixels.shape[:2])
+        picture = av.VideoFrame.from_ndarray(pixels, format="rgb24")
+        picture = picture.reformat(format="yuv420p", dst_colorspace=Colorspace.ITU601)
+        picture.pts = self._tick = max(round(time_s / _TICK_S), self._tick + 1)
+        container.mux(stream.encode(picture))
+
+    def close(self) -> None:
+        if self._open:
+            (container, stream), self._open = self._open, None
+            with container:
+                container.mux(stream.encode())
+
+    def _start(self, height: int, width: int) -> tuple[OutputContainer, av.VideoStream]:
+        with create_free(self._path) as file:
+            self.written = Path(file.name)
+        # The prefix keeps a colon in the name from being read as a protocol.
+        container = av.open(f"file:{self.written}", "w", "mp4", {"movflags": "faststart"})
+        stream = container.add_stream(
+            "libx264", Fraction(self._rate_hz).limit_denominator(1000), _X264_OPTIONS
+        )
+        assert isinstance(stream, av.VideoStream)
+        stream.metadata["handler_name"] = _MAKER
+        stream.cctx.width, stream.cctx.height, stream.cctx.pix_fmt = width, height, "yuv420p"
+        stream.cctx.time_base = _TICK_S
+        return container, stream
+
+
+@contextmanager
+def video_writer(path: Path, rate_hz: float) -> Iterator[VideoFile]:
+    """After a failure the pictures so far are playable, and an earlier file is unchanged."""
+    check_writable(path)
+    if path.exists() and path.stat().st_size and not _is_ours(path):
+        raise SurgicueError(
+            f"{path} exists and is not an annotated video, so it is left alone; choose another name."
+        )
+    video = VideoFile(path, rate_hz)
+    try:
+        yield video
+        video.close()
+    except BaseException as error:
+        # The first error is the one to report.
+        with suppress(OSError, av.FFmpegError):
+            video.close()
+        if video.written:
+            untouched = "" if video.written == path else f"; {path} is unchanged"
+            error.add_note(f"The video so far is in {video.written}{untouched}.")
+        raise
+    if video.written:
+        move_into_place(video.written, path)
+
+
+def _is_ours(path: Path) -> bool:
+    with suppress(av.FFmpegError), av.open(f"file:{path}", format="mp4") as container:
+        return [each.metadata.get("handler_name") for each in container.streams] == [_MAKER]
+    return False

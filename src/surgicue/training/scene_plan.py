@@ -1,0 +1,62 @@
+"""Where a model's boxes and masks will come from: heads that learn from annotations, YOLO, or nowhere."""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import torch
+
+from surgicue.datasets.annotations.frames import annotations_by_case
+from surgicue.datasets.dataset import Case
+from surgicue.domain.annotations import AnnotatedFrame
+from surgicue.domain.errors import SurgicueError
+from surgicue.domain.procedure import Procedure
+from surgicue.domain.scene import SceneClasses
+from surgicue.runtime.scene.features import describe
+from surgicue.runtime.scene.yolo import YoloScenes
+from surgicue.training.layout import annotated_classes
+from surgicue.training.recordings import Describer
+from surgicue.training.request import Request
+from surgicue.training.yolo.onnx_files import YoloNetworks, read_yolo
+
+
+@dataclass(frozen=True)
+class ScenePlan:
+    classes: SceneClasses = field(default_factory=SceneClasses)
+    annotations: Mapping[str, Sequence[AnnotatedFrame]] = field(default_factory=dict)
+    """By case id."""
+    yolo: YoloNetworks = field(default_factory=YoloNetworks)
+
+    def describer(self) -> Describer | None:
+        """YOLO needs the whole frame, so its features are taken while the cases are decoded."""
+        if not self.yolo.specs:
+            return None
+        scenes = YoloScenes(self.yolo.specs, self.yolo.graphs, self.classes, torch.get_num_threads())
+        return lambda frame: describe(scenes.read(frame), self.classes).features
+
+    def fingerprint(self) -> str:
+        digest = hashlib.sha256(b"".join(self.yolo.graphs))
+        for frame in (frame for frames in self.annotations.values() for frame in frames):
+            digest.update(repr((frame.time_s, frame.boxes)).encode())
+            digest.update(frame.mask.fingerprint() if frame.mask else b"")
+        return digest.hexdigest()
+
+
+def plan_scene(request: Request, recorded: Sequence[Case], procedure: Procedure) -> ScenePlan:
+    recipe = request.recipe
+    if request.yolo:
+        if recipe.core == "window":
+            raise SurgicueError(
+                f"{recipe.name} takes no scene features; leave out --yolo, or use scrubnurse."
+            )
+        if any(case.source and case.source.kind != "pixels" for case in recorded):
+            raise SurgicueError("The cases hold features, and YOLO needs pixels; leave out --yolo.")
+        yolo = read_yolo(request.yolo, procedure)
+        return ScenePlan(yolo.classes(procedure), yolo=yolo)
+    annotations = annotations_by_case(recorded, procedure) if recipe.scene else {}
+    taught = (each for case in recorded if case.split == "train" for each in annotations.get(case.id, ()))
+    if not (classes := annotated_classes(procedure, taught)):
+        return ScenePlan()
+    if recipe.margin:
+        raise SurgicueError("Boxes and masks cover the whole frame; add --set margin=0 or --set scene=false.")
+    return ScenePlan(classes, annotations)

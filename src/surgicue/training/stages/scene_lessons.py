@@ -1,0 +1,90 @@
+"""The annotated frames that join each batch of frame-wise training."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
+
+from surgicue.domain.annotations import Box
+from surgicue.domain.timeline import UNLABELLED
+from surgicue.training.augmentation import Warp
+from surgicue.training.layout import Layout
+from surgicue.training.networks.scene_heads import SceneHeads
+from surgicue.training.recordings import Annotated, Rows, Store
+from surgicue.training.sampling import sampler
+from surgicue.training.scene_losses import box_loss, mask_loss
+from surgicue.training.targets import Targets, sample_targets
+
+# Of the recipe's batch. However few frames have boxes or masks, every step learns from some.
+_BOX_SHARE, _MASK_SHARE = 3 / 8, 1 / 4
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """Frames with boxes, and then frames with masks."""
+
+    rows: Rows
+    targets: Targets
+    boxes: list[Tensor]
+    """For each of the first frames, a row a box: its corners and its class."""
+    masks: NDArray[np.uint8]
+
+    def loss(self, heads: SceneHeads, maps: Mapping[int, Tensor], warp: Warp) -> Tensor:
+        """`maps` and `warp` are of these frames alone."""
+        pyramid, total = heads.pyramid(maps), torch.zeros(())
+        boxed, masked = slice(len(self.boxes)), slice(len(self.boxes), None)
+        if self.boxes:
+            drawn = pad_sequence(self.boxes, batch_first=True, padding_value=UNLABELLED).to(pyramid.device)
+            corners, in_view = warp[boxed].boxes(drawn[..., :4])
+            classes = drawn[..., 4].long().where(in_view, UNLABELLED)
+            total = total + box_loss(*heads.boxes(pyramid[boxed], maps[32][boxed]), corners, classes)
+        if len(self.masks):
+            logits = heads.mask_logits(pyramid[masked], maps[4][masked])
+            masks = warp[masked].sample(self.masks[..., None], logits.shape[2])
+            total = total + mask_loss(logits, masks[..., 0].long())
+        return total.cpu()
+
+
+class SceneLessons:
+    def __init__(self, store: Store, annotated: Sequence[Annotated], layout: Layout, batch: int) -> None:
+        frames = [frame for each in annotated for frame in each.frames]
+        self._masks = store.masks
+        self._rows = np.concatenate([each.rows for each in annotated])
+        self._mask_rows = np.concatenate([each.mask_rows for each in annotated])
+        self._targets = Targets.joined(
+            [sample_targets(each.case.timeline, layout, each.times_s) for each in annotated]
+        )
+        self._boxes = [frame.boxes for frame in frames]
+        self._labels = layout.scene.boxes
+        box_weights = _box_weights(self._boxes) * bool(self._labels)
+        mask_weights = torch.from_numpy(self._mask_rows >= 0) * bool(layout.scene.regions)
+        self._draws = [
+            (sampler(weights), max(round(share * batch), 2) * bool(weights.any()))
+            for weights, share in ((box_weights, _BOX_SHARE), (mask_weights, _MASK_SHARE))
+        ]
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def draw(self) -> Lesson:
+        boxed, masked = (draw(count) for draw, count in self._draws)
+        picked = torch.cat([boxed, masked])
+        boxes = [self._as_rows(self._boxes[index] or ()) for index in boxed.tolist()]
+        masks = self._masks[self._mask_rows[masked.numpy()]]
+        return Lesson(self._rows[picked.numpy()], self._targets[picked], boxes, masks)
+
+    def _as_rows(self, boxes: Sequence[Box]) -> Tensor:
+        rows = [(box.x, box.y, box.x + box.w, box.y + box.h, self._labels.index(box.label)) for box in boxes]
+        return torch.tensor(rows or [(UNLABELLED,) * 5], dtype=torch.float32)
+
+
+def _box_weights(frames: Sequence[Sequence[Box] | None]) -> Tensor:
+    """Frames with a rare class are drawn more often, and unlabelled ones never."""
+    labels = [() if boxes is None else [box.label for box in boxes] or [""] for boxes in frames]
+    counts = Counter(label for own in labels for label in own)
+    return torch.tensor([max((counts[label] ** -0.5 for label in own), default=0.0) for own in labels])

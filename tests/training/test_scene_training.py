@@ -1,0 +1,135 @@
+"""Boxes and masks from the encoder's own heads, on simulated cases."""
+
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from command_line import TRAINING_MODULES, finished, output_of, program, refusal, without
+from PIL import Image
+from tiny_training import SMALL_ENCODER, set_options, tiny_recipe
+
+import surgicue
+from surgicue.datasets.dataset_file import load_dataset
+from surgicue.domain.annotations import IGNORED
+from surgicue.domain.timeline import Timeline
+from surgicue.formats.cue_lines import cue_line, read_cues
+from surgicue.jobs.evaluate import evaluate
+from surgicue.jobs.train import train
+from surgicue.runtime.model import Model
+from surgicue.simulator.regions import REGIONS
+from surgicue.training.export import export_perception
+from surgicue.training.networks.network import Network
+from surgicue.training.request import Request
+from surgicue.training.scene_losses import box_loss, mask_loss
+from surgicue.training.scene_plan import plan_scene
+from surgicue.training.untrained import as_model
+
+
+def test_the_heads_learn_to_find_tips_and_regions(scene_model, scene_dataset):
+    scores = json.loads(output_of("evaluate", scene_model, scene_dataset, "--json"))
+    # Loose bounds for seconds of training from random weights. Untrained heads score about 0.
+    assert scores["boxes"]["AP50"]["Forceps"] > 20 and scores["masks"]["IoU"]["Wound"] > 30
+    assert scores["boxes"]["frames"] == scores["masks"]["frames"] == scores["steps"]
+    printed = output_of("evaluate", scene_model, scene_dataset)
+    assert "Mean, at IoU 0.5" in printed and "Masks, " in printed
+    assert "Wound, Tumour" in output_of("info", scene_model)
+
+
+def test_cues_have_boxes_and_regions_and_read_back(scene_model, scene_dataset, tmp_path):
+    video, output = load_dataset(scene_dataset).cases[-1].source.paths[0], tmp_path / "cues.jsonl"
+    result = finished(program("run", scene_model, video, "-o", output, before=without(TRAINING_MODULES)))
+    assert result.returncode == 0, result.stderr
+    lines = output.read_text(encoding="utf-8").splitlines()
+    assert [cue_line(cue) for cue in read_cues(output)] == lines
+    cues = [json.loads(line) for line in lines]
+    boxes = [box for cue in cues for box in cue["boxes"]]
+    assert {tuple(box) for box in boxes} == {("label", "confidence", "x", "y", "w", "h")}
+    assert all(0 <= box["x"] < box["x"] + box["w"] <= 1.0002 and box["confidence"] >= 0.25 for box in boxes)
+    assert {tuple(cue["regions"]) for cue in cues} == {REGIONS[1:]}
+    assert {len(shape) for cue in cues for shape in cue["regions"].values()} == {2, 9}
+
+
+def test_nothing_is_found_in_a_bad_view(scene_model):
+    cue = surgicue.load(scene_model).tracker().step(np.zeros((48, 64, 3), np.uint8), 0)
+    assert (cue.view, cue.boxes, {each.count for each in cue.regions.values()}) == ("dark", (), {0})
+
+
+def test_the_scene_features_reach_the_temporal_model(scene_model):
+    network = Network.from_model(scene_model)
+    plain = torch.zeros(1, 3, network.observation_width)
+    moved = plain.index_fill(2, torch.arange(network.perception.width, network.observation_width), 1)
+    with torch.no_grad():
+        one, other = (network.core(each, network.core.initial_state(1))[0] for each in (plain, moved))
+    assert not one["next"].allclose(other["next"])
+
+
+def test_int8_leaves_the_heads_in_float_and_finds_much_the_same(scene_model, scene_dataset):
+    pictures = [frame.data for frame in load_dataset(scene_dataset).cases[0].source.frames(1)][::4]
+    network = Network.from_model(scene_model)
+    exact, int8 = surgicue.load(scene_model), as_model(network, pictures, int8=True)
+    assert b"/scene/box_out/Conv_output_0_QuantizeLinear" not in int8.graphs.perception
+    assert b"_QuantizeLinear" in int8.graphs.perception and b"/scene/box_out/Conv" in export_perception(
+        network
+    )
+    assert np.mean([exact.scene(each).mask == int8.scene(each).mask for each in pictures]) > 0.98
+
+
+def test_each_case_may_have_only_some_of_the_labels(scene_dataset, weights_of, tmp_path):
+    dataset = load_dataset(scene_dataset)
+    first, second, third, last = dataset.cases
+    cases = (
+        replace(first, boxes=None, masks=None),
+        replace(second, timeline=Timeline({}), masks=None),
+        replace(third, timeline=Timeline({}), boxes=None, split="train"),
+        replace(last, timeline=Timeline({}), boxes=None),
+    )
+    # At this rate most annotated frames serve no step.
+    dataset = replace(dataset, cases=cases, procedure=replace(dataset.procedure, rate_hz=0.5))
+    request = Request(
+        tiny_recipe(encoder=SMALL_ENCODER, size=32, int8=False), weights=weights_of(SMALL_ENCODER)
+    )
+    manifest = train(dataset, request, tmp_path / "model")
+    assert manifest.scene.regions == REGIONS and set(manifest.scene.boxes) <= set(
+        dataset.procedure.instruments
+    )
+    model = Model.load(tmp_path / "model")
+    scores = evaluate(model, dataset)
+    assert list(scores) == ["masks"] and scores["masks"]["frames"] == len(list(last.source.frames(1)))
+    with pytest.raises(surgicue.SurgicueError, match="trained or validated on test case"):
+        evaluate(model, replace(dataset, cases=(replace(cases[2], split="test"),)))
+
+
+def test_a_changed_mask_never_resumes_from_earlier_weights(scene_dataset):
+    def fingerprint():
+        dataset = load_dataset(scene_dataset)
+        return plan_scene(Request(tiny_recipe()), dataset.cases[:1], dataset.procedure).fingerprint()
+
+    before, path = fingerprint(), min(load_dataset(scene_dataset).cases[0].masks.path.iterdir())
+    content = path.read_bytes()
+    Image.fromarray(np.ones_like(Image.open(path))).save(path)
+    changed = fingerprint()
+    path.write_bytes(content)
+    assert fingerprint() == before != changed
+
+
+@pytest.mark.parametrize(
+    "encoder, changes, cause",
+    [(SMALL_ENCODER, {"margin": 4}, "margin=0"), ("test_vit", {"size": 160}, "scene=false")],
+)
+def test_encoders_that_cannot_have_the_heads(scene_dataset, weights_of, tmp_path, encoder, changes, cause):
+    options = ["--encoder", encoder, "--weights", weights_of(encoder), *set_options(**changes)]
+    assert cause in refusal("train", scene_dataset, "-o", tmp_path / "model", *options)
+
+
+def test_ignored_pixels_and_padding_teach_nothing():
+    logits = torch.randn(1, 3, 2, 2, requires_grad=True)
+    mask_loss(logits, torch.tensor([[[0, 2], [IGNORED, IGNORED]]])).backward()
+    assert logits.grad[:, :, 0].all() and not logits.grad[:, :, 1].any()
+    assert mask_loss(logits, torch.full((1, 2, 2), IGNORED)) == 0
+
+    corners, classes = torch.tensor([0.1, 0.1, 0.6, 0.6])[:, None].expand(1, 4, 4), torch.zeros(1, 2, 4)
+    truth = torch.tensor([[[0, 0, 0.5, 0.5], [0.5, 0.5, 1, 1]]])
+    padded = box_loss(corners, classes, truth, torch.tensor([[1, -1]]))
+    assert padded == box_loss(corners, classes, truth[:, :1], torch.tensor([[1]])) > 0
