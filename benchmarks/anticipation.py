@@ -5,7 +5,18 @@ from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
-from common import OUTPUT, Scores, cholec80, kept, model_path, print_row, run_chosen, trial
+from common import (
+    HANDOVERS,
+    OUTPUT,
+    SHORT_SCHEDULE,
+    Scores,
+    cholec80,
+    kept,
+    model_path,
+    print_row,
+    run_chosen,
+    trial,
+)
 
 import surgicue
 from surgicue.datasets.dataset import Dataset
@@ -21,10 +32,7 @@ from surgicue.simulator.dataset import write_dataset
 from surgicue.training.export import export_workflow
 from surgicue.training.networks.network import Network
 
-HANDOVERS = tuple(f"handovers.{name}" for name in ("named", "on_time", "early", "wrong", "missed"))
 TIMED = ("Bipolar", "Scissors", "Clipper", "Irrigator", "SpecimenBag")
-# A tenth of the published epochs at ten times the rate.
-SHORT_SCHEDULE = {"workflow_epochs": 55, "workflow_learning_rate": 5e-4}
 # The first seconds of a simulated window show nothing, so `beta`, which favours them, only teaches guessing.
 SIMULATED_SETTINGS = {
     "default": {"epochs": 3},

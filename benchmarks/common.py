@@ -21,6 +21,9 @@ from surgicue.training.request import Request
 Scores = Mapping[str, Any]
 
 OUTPUT = Path("build/benchmarks")
+HANDOVERS = tuple(f"handovers.{name}" for name in ("named", "on_time", "early", "wrong", "missed"))
+# For scrubnurse: a tenth of the published epochs at ten times the rate.
+SHORT_SCHEDULE = {"workflow_epochs": 55, "workflow_learning_rate": 5e-4}
 
 
 def data_folder() -> Path:
@@ -41,10 +44,11 @@ def trial(
     seed: int = 0,
     minutes: float | None = None,
     timed: Sequence[str] | None = None,
+    yolo: Sequence[Path] = (),
     **settings: Any,
 ) -> Scores:
     """Train on the dataset and score its test split. The model and the scores stay in OUTPUT."""
-    request = Request(choose_recipe(recipe, settings), seed)
+    request = Request(choose_recipe(recipe, settings), seed, yolo=tuple(yolo))
     manifest = train(dataset, request, model_path(name), budget_of(minutes), ConsoleProgress())
     scores = evaluate(surgicue.load(model_path(name)), dataset, timed_instruments=timed)
     return kept(name, scores | {"training": manifest.training})

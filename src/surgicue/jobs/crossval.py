@@ -108,7 +108,7 @@ def crossval(
             check_unseen(split, manifest.training_marks)
             model = Model.load(path)
             scored += follow_test_cases(model, split, progress=progress)
-            tally_scenes(model, tested, tally, progress)
+            tally_scenes(model.scene, model.manifest.scene, tested, tally, progress)
             following_s.append(time.monotonic() - trained_s)
             summaries.append(
                 {"cases": [case.id for case in tested], "precision": manifest.precision, **manifest.training}

@@ -35,7 +35,7 @@ def evaluate(
     check_unseen(dataset, model.manifest.training_marks)
     _check_test_cases(dataset, model.manifest.scene)
     tally = SceneTally(dataset.procedure)
-    tally_scenes(model, dataset.split("test"), tally, progress)
+    tally_scenes(model.scene, model.manifest.scene, dataset.split("test"), tally, progress)
     if not (scored := follow_test_cases(model, dataset, fetch_threshold, progress)):
         return tally.scores()
     reference = [case.timeline for case in dataset.cases if case.split != "test"]

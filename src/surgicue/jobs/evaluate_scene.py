@@ -1,6 +1,6 @@
 """Score a model's boxes and masks on annotated frames, whether or not they fall on a step."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -10,14 +10,20 @@ from surgicue.datasets.dataset import Case
 from surgicue.domain.errors import SurgicueError
 from surgicue.domain.procedure import Procedure
 from surgicue.domain.progress import QUIET, Progress
-from surgicue.domain.scene import SceneClasses
+from surgicue.domain.scene import Scene, SceneClasses
 from surgicue.metrics.scene import SCORED_CONFIDENCE, SceneTally
 from surgicue.runtime.inputs import resampled
-from surgicue.runtime.model import Model
+from surgicue.video.crop import Pixels
 
 
-def tally_scenes(model: Model, cases: Sequence[Case], tally: SceneTally, progress: Progress = QUIET) -> None:
-    classes = model.manifest.scene
+def tally_scenes(
+    find: Callable[[Pixels, float], Scene],
+    classes: SceneClasses,
+    cases: Sequence[Case],
+    tally: SceneTally,
+    progress: Progress = QUIET,
+) -> None:
+    """`find` takes a frame and the least confidence, as `Model.scene` does."""
     cases = [case for case in cases if scene_is_scored(case, classes)]
     if not cases:
         return
@@ -30,7 +36,7 @@ def tally_scenes(model: Model, cases: Sequence[Case], tally: SceneTally, progres
     with progress.task("Scoring boxes and masks") as advance:
         for done, case in enumerate(cases, 1):
             for frame, picture in with_pictures(case, annotations.get(case.id, ())):
-                scene = model.scene(picture, SCORED_CONFIDENCE)
+                scene = find(picture, SCORED_CONFIDENCE)
                 if frame.boxes is not None and scene.boxes is not None:
                     tally.add_boxes(
                         frame.boxes, (replace(box, label=labels[box.label]) for box in scene.boxes)

@@ -12,8 +12,8 @@ from surgicue.runtime.scene.features import MASK_SIDE
 
 REDUCTIONS = (4, 8, 16, 32)
 _DEEP, _WIDE, _FINE = 96, 64, 32
-# A start that expects nothing, and boxes of a fifth of the frame.
-_RARE_LOGIT, _USUAL_REACH = -4.0, 0.1
+# A start that expects nothing, and boxes that reach two cells each way.
+_RARE_LOGIT, _USUAL_REACH = -4.0, 2.0
 
 
 def cell_centres(side: int) -> Tensor:
@@ -59,7 +59,9 @@ class SceneHeads(nn.Module):
         side = int(pyramid.shape[2])
         raw = self.box_out(self.box_mix(pyramid)).flatten(2).float()
         logits = raw[:, 4:] + _resized(self.box_kind(deepest), side).flatten(2)
-        reach, centres = _USUAL_REACH * raw[:, :4].clamp(max=3).exp(), cell_centres(side).to(raw.device)
+        # Reach is learned in cells, so that it holds at another size of picture than that of training.
+        reach = _USUAL_REACH / side * raw[:, :4].clamp(max=4).exp()
+        centres = cell_centres(side).to(raw.device)
         return torch.cat([centres - reach[:, :2], centres + reach[:, 2:]], 1), logits
 
     def mask_logits(self, pyramid: Tensor, finest: Tensor) -> Tensor:

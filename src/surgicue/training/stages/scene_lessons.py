@@ -22,6 +22,7 @@ from surgicue.training.targets import Targets, sample_targets
 
 # Of the recipe's batch. However few frames have boxes or masks, every step learns from some.
 _BOX_SHARE, _MASK_SHARE = 3 / 8, 1 / 4
+_MASK_WEIGHT = 2.0
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,7 @@ class Lesson:
         if len(self.masks):
             logits = heads.mask_logits(pyramid[masked], maps[4][masked])
             masks = warp[masked].sample(self.masks[..., None], logits.shape[2])
-            total = total + mask_loss(logits, masks[..., 0].long())
+            total = total + _MASK_WEIGHT * mask_loss(logits, masks[..., 0].long())
         return total.cpu()
 
 
