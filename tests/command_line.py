@@ -50,3 +50,9 @@ def fresh_environment(home):
     """That of a user who has set nothing, and so has not turned any telemetry off."""
     kept = {name: os.environ[name] for name in ("PATH", "OMP_NUM_THREADS") if name in os.environ}
     return kept | {"HOME": str(home), "TMPDIR": str(home), "PYTHONDONTWRITEBYTECODE": "1"}
+
+
+def with_ultralytics(code, folder, *arguments):
+    """Runs Python in `folder`, with Ultralytics' online checks off."""
+    offline = {"YOLO_OFFLINE": "1", "YOLO_AUTOINSTALL": "0", "YOLO_CONFIG_DIR": str(folder)}
+    return finished([sys.executable, "-c", code, *arguments], cwd=folder, env=os.environ | offline)

@@ -3,7 +3,7 @@
 from functools import cache
 
 import pytest
-from command_line import program
+from command_line import program, with_ultralytics
 from observer import observed
 from tiny_training import SCENE_TRAINED, WELL_TRAINED, train_tiny, write_feature_dataset, write_weights
 
@@ -74,7 +74,10 @@ def scene_model(trained):
 def yolo_run(tmp_path_factory, scene_dataset):
     """The folder of one short `surgicue yolo`, and what `observed` saw of it."""
     folder = tmp_path_factory.mktemp("yolo")
-    options = ("--from-scratch", "--size", 64, "--epochs", 1)
+    code = "from ultralytics import YOLO; YOLO('yolov8n-seg.yaml').save('start.pt')"
+    assert with_ultralytics(code, folder).returncode == 0
+    weights = (folder / "start.pt").rename(folder / "St Mary's.pt")
+    options = ("--weights", weights, "--size", 64, "--epochs", 1)
     return folder / "home/yolo", observed(program("yolo", scene_dataset, *options), folder)
 
 

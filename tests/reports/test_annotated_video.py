@@ -26,6 +26,7 @@ from surgicue.simulator.operation import SimulatedOperation
 
 # Between two steps, so that no cue says that the view is foreign.
 FOREIGN = (12, 13)
+BLANK = range(10, 16)
 PICTURE_HEIGHT = 480
 
 
@@ -60,13 +61,13 @@ def decoded(path):
         return {round(each.time, 3): each.to_ndarray(format="rgb24") for each in container.decode(video=0)}
 
 
-def test_every_frame_is_shown_at_its_time_and_foreign_ones_are_blank(annotated, frames):
+def test_every_frame_is_shown_at_its_time_and_those_near_a_foreign_one_are_blank(annotated, frames):
     shown = decoded(annotated)
     assert list(shown) == [number / 5 for number in range(20)]
     for number, pixels in enumerate(shown.values()):
         picture = np.asarray(Image.fromarray(pixels[: PICTURE_HEIGHT - 8]).resize((96, 71)), int)
         original = np.asarray(Image.fromarray(frames[number][:-2]).resize((96, 71)))
-        assert picture.max() < 8 if number in FOREIGN else abs(picture - original).mean() < 6
+        assert picture.max() < 8 if number in BLANK else abs(picture - original).mean() < 6
         assert pixels[PICTURE_HEIGHT + 4 :].max() > 200
 
 
@@ -118,7 +119,7 @@ def test_the_band_says_the_phase_the_view_and_what_to_fetch():
         "Next, left: Clamp 50%",
         "Next, right: Hook 81%   FETCH",
     ]
-    assert next(cue_lines(Cue(0, None, None, view="dark")))[0] == "0:00   No phase yet   The view is dark"
+    assert next(cue_lines(Cue(0, None, None, view="dark")))[0] == "0:00   The view is dark   No phase yet"
 
 
 def test_a_recording_is_never_replaced_and_an_earlier_output_is(recording, annotated, tmp_path):
@@ -139,6 +140,18 @@ def test_a_failure_keeps_the_video_so_far_and_the_earlier_one(annotated, tmp_pat
     result = invoke("run", MODEL_PATH, damaged, "-o", earlier)
     assert result.exit_code == 2 and "out.partial.mp4" in result.stderr
     assert earlier.read_bytes() == annotated.read_bytes() and len(decoded(tmp_path / "out.partial.mp4")) > 20
+
+
+def test_the_video_so_far_survives_a_kill(frames, tmp_path):
+    path, output = videos.write(tmp_path / "case.mp4", frames[:10] * 40, fps=5), tmp_path / "out.mp4"
+    die = (
+        "import os; from surgicue.reports.video_file import VideoFile; write = VideoFile.write; "
+        "VideoFile.write = lambda self, pixels, at: os._exit(9) if at > 75 else write(self, pixels, at)"
+    )
+    assert finished(program("run", MODEL_PATH, path, "-o", output, before=die)).returncode == 9
+    assert len(decoded(output)) > 100
+    output_of("run", MODEL_PATH, videos.write(path, frames[:3]), "-o", output)
+    assert len(decoded(output)) == 3
 
 
 def test_features_have_no_pictures(feature_model, feature_dataset, tmp_path):

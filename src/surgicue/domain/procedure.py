@@ -109,8 +109,10 @@ class Procedure:
         """The procedure's own name for a label. A likely typo is pointed out, never guessed."""
         return self._resolve(self.labels(track), spelling, f"{track} labels", "the procedure")
 
-    def resolve_class(self, names: Sequence[str], kind: str, spelling: str) -> str:
-        """The same for the class of a box or a mask, among `names`."""
+    def resolve_class(self, names: Sequence[str], kind: str, spelling: str) -> str | None:
+        """The same for the class of a box or a mask, among `names`. None is for an ignored class."""
+        if spelling_key(spelling) in map(spelling_key, self.ignored_classes):
+            return None
         return self._resolve(names, spelling, kind, "the procedure, to its ignored_classes")
 
     def _resolve(self, names: Sequence[str], spelling: str, kind: str, places: str) -> str:

@@ -1,7 +1,8 @@
 """Follow one recording, and write it as a video with the cues drawn on."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
+from typing import NamedTuple
 
 import av
 import numpy as np
@@ -9,13 +10,23 @@ from numpy.typing import NDArray
 
 from surgicue.domain.cue import Cue
 from surgicue.domain.errors import SurgicueError
+from surgicue.domain.scene import Scene
+from surgicue.reports.curtain import Curtain
 from surgicue.reports.overlay import Overlay
-from surgicue.reports.video_file import video_writer
+from surgicue.reports.video_file import VideoFile, video_writer
 from surgicue.runtime.model import Model
 from surgicue.runtime.view import is_dark
 from surgicue.video.source import Source
 
 _MOST_SHOWN_HZ = 30
+
+
+class _Shot(NamedTuple):
+    overlay: Overlay
+    pixels: NDArray[np.uint8] | None
+    scene: Scene | None
+    cues: Mapping[float, Cue | None]
+    """By when each appears while this frame is showing."""
 
 
 def write_annotated_video(
@@ -38,24 +49,34 @@ def write_annotated_video(
     # At a multiple of the model's rate the frames of its steps are among those shown, so the cues are run's.
     shown_hz = rate_hz * max(_MOST_SHOWN_HZ // rate_hz, 1)
     latest: Cue | None = None
-    overlay, count = None, 0
+    overlay, curtain, count = None, Curtain[_Shot](), 0
     with video_writer(output, shown_hz) as video:
-        for frame in source.frames(shown_hz):
-            height, width = frame.data.shape[:2]
-            overlay = overlay or Overlay((width, height), manifest.scene, len(manifest.stations))
-            # A scope can leave the body between two steps, so every frame is judged before it is shown.
-            sight = perceiver.see(prepared := perceiver.prepare(frame.data))
-            safe = sight.look is not None and check.knows(sight.look) and not is_dark(prepared.input)
-            picture = overlay.picture(_scaled(frame.data, overlay) if safe else None, sight.scene)
-            moments: dict[float, Cue | None] = {frame.time_s: latest}
-            for latest in tracker.follow([frame]):
-                with_frame = latest.time_s - frame.time_s < 1 / shown_hz
-                moments[frame.time_s if with_frame else latest.time_s] = latest
-                each(latest)
-                count += 1
-            for time_s, cue in moments.items():
-                video.write(overlay.with_cue(picture, cue), time_s)
+        try:
+            for frame in source.frames(shown_hz):
+                height, width = frame.data.shape[:2]
+                overlay = overlay or Overlay((width, height), manifest.scene, len(manifest.stations))
+                cues: dict[float, Cue | None] = {frame.time_s: latest}
+                for latest in tracker.follow([frame]):
+                    with_frame = latest.time_s - frame.time_s < 1 / shown_hz
+                    cues[frame.time_s if with_frame else latest.time_s] = latest
+                    each(latest)
+                    count += 1
+                # A scope can leave the body between two steps, so every frame is judged before it is shown.
+                sight = perceiver.see(prepared := perceiver.prepare(frame.data))
+                dark, known = is_dark(prepared.input), sight.look is not None and check.knows(sight.look)
+                hidden = dark or (latest is not None and latest.view == "foreign")
+                shot = _Shot(overlay, None if hidden else _scaled(frame.data, overlay), sight.scene, cues)
+                _write(video, curtain.add(frame.time_s, shot, foreign=not (known or dark)))
+        finally:
+            _write(video, curtain.settle())
     return count
+
+
+def _write(video: VideoFile, shots: Iterable[tuple[_Shot, bool]]) -> None:
+    for (overlay, pixels, scene, cues), shown in shots:
+        picture = overlay.picture(pixels if shown else None, scene)
+        for time_s, cue in cues.items():
+            video.write(overlay.with_cue(picture, cue), time_s)
 
 
 def _scaled(pixels: NDArray[np.uint8], overlay: Overlay) -> NDArray[np.uint8]:

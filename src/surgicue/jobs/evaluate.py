@@ -37,7 +37,11 @@ def evaluate(
     tally = SceneTally(dataset.procedure)
     tally_scenes(model.scene, model.manifest.scene, dataset.split("test"), tally, progress)
     if not (scored := follow_test_cases(model, dataset, fetch_threshold, progress)):
-        return tally.scores()
+        if not (scores := tally.scores()):
+            raise SurgicueError(
+                f"{dataset.path}: no test case has a box or a mask to score; check its files."
+            )
+        return scores
     reference = [case.timeline for case in dataset.cases if case.split != "test"]
     return (
         score_cases(

@@ -31,7 +31,7 @@ def tally_scenes(
     names = procedure.regions + procedure.instruments
     labels = _resolved(procedure, names, classes.boxes * any(case.boxes for case in cases))
     regions = _resolved(procedure, procedure.regions, classes.regions * any(case.masks for case in cases))
-    values = np.array([procedure.regions.index(name) for name in regions.values()], np.uint8)
+    values = np.array([procedure.regions.index(name) if name else 0 for name in regions.values()], np.uint8)
     annotations = annotations_by_case(cases, procedure)
     with progress.task("Scoring boxes and masks") as advance:
         for done, case in enumerate(cases, 1):
@@ -39,7 +39,8 @@ def tally_scenes(
                 scene = find(picture, SCORED_CONFIDENCE)
                 if frame.boxes is not None and scene.boxes is not None:
                     tally.add_boxes(
-                        frame.boxes, (replace(box, label=labels[box.label]) for box in scene.boxes)
+                        frame.boxes,
+                        (replace(box, label=name) for box in scene.boxes if (name := labels[box.label])),
                     )
                 if frame.mask is not None and scene.mask is not None:
                     truth = frame.mask.load()
@@ -51,7 +52,7 @@ def scene_is_scored(case: Case, classes: SceneClasses) -> bool:
     return bool((case.boxes and classes.boxes) or (case.masks and classes.regions))
 
 
-def _resolved(procedure: Procedure, names: Sequence[str], given: Sequence[str]) -> dict[str, str]:
+def _resolved(procedure: Procedure, names: Sequence[str], given: Sequence[str]) -> dict[str, str | None]:
     try:
         return {name: procedure.resolve_class(names, "classes of boxes and masks", name) for name in given}
     except SurgicueError as error:

@@ -28,10 +28,6 @@ def train(
     check_model_output(output)
     require_sound([case for case in dataset.cases if case.split != "test"], dataset.procedure)
     require_extra("train")
-    if dataset.has_annotations and not (request.recipe.scene or request.yolo):
-        progress.note(
-            "The recipe's setting scene is off and there is no --yolo, so boxes and masks are not used."
-        )
     from surgicue.training.trainer import train_model
 
     return train_model(dataset, request, output, budget, progress)

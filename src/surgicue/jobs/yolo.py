@@ -58,7 +58,7 @@ def train_yolo(
     with tempfile.TemporaryDirectory(prefix="surgicue-yolo-") as name:
         scratch = Path(name)
         with progress.task("Reading the cases") as advance:
-            write_folders(scratch, cases, annotations, classes, request.size, advance)
+            write_folders(scratch, cases, annotations, classes, request.size, budget.guarding(advance))
         for done, (task, path) in enumerate(outputs.items()):
             left_s = budget.left_s / (len(outputs) - done)
             job = Job(
@@ -70,8 +70,7 @@ def train_yolo(
                 mirror=len(procedure.stations) < 2,
                 deadline=time.time() + left_s if math.isfinite(left_s) else None,
             )
-            with progress.task(f"YOLOv8n, {path.stem}") as advance:
-                trained = run_job(job, scratch / task, advance)
+            trained = run_job(job, scratch / task, progress)
             with atomic_path(path) as draft:
                 draft.write_bytes(shareable(trained, marks_of(cases)))
     return list(outputs.values())

@@ -32,7 +32,7 @@ class Overlay:
         # H.264 wants even sides.
         width, height = (max(2 * round(side * scale / 2), 2) for side in frame_size)
         self.picture_size = (width, height)
-        self._line = 2 * (max(width, height) // 64)
+        self._line = 2 * max(width // 64, 7)
         self._font = ImageFont.load_default(0.75 * self._line)
         self._classes = classes
         self._band_size = (width, self._line * min(1 + stations, _MOST_LINES) + 8)
@@ -90,7 +90,7 @@ def cue_lines(cue: Cue) -> Iterator[tuple[str, Colour]]:
     if cue.view in (None, "ok"):
         yield f"{minutes}:{seconds:02}   {phase}", _PLAIN
     else:
-        yield f"{minutes}:{seconds:02}   {phase}   The view is {cue.view}", _WARNING
+        yield f"{minutes}:{seconds:02}   The view is {cue.view}   {phase}", _WARNING
     for station, each in (cue.next or {}).items():
         upcoming = f"{each.instrument} {each.confidence:.0%}" if each.instrument else "not known yet"
         yield f"Next, {station}: {upcoming}{'   FETCH' * each.fetch}", _FETCH if each.fetch else _PLAIN

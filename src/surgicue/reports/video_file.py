@@ -15,6 +15,8 @@ from surgicue.domain.errors import SurgicueError
 from surgicue.formats.atomic import check_writable, create_free, move_into_place
 
 _MAKER = "Surgicue"
+# In fragments until it is closed, so that it is playable after a kill.
+_MP4_OPTIONS = {"movflags": "frag_keyframe+delay_moov+hybrid_fragmented", "flush_packets": "1"}
 _TICK_S = Fraction(1, 1000)
 # The tag and the conversion must agree, or players guess the colours from the frame's size.
 _X264_OPTIONS = {"preset": "veryfast", "crf": "22", "colorspace": "smpte170m"}
@@ -46,7 +48,7 @@ class VideoFile:
         with create_free(self._path) as file:
             self.written = Path(file.name)
         # The prefix keeps a colon in the name from being read as a protocol.
-        container = av.open(f"file:{self.written}", "w", "mp4", {"movflags": "faststart"})
+        container = av.open(f"file:{self.written}", "w", "mp4", _MP4_OPTIONS)
         stream = container.add_stream(
             "libx264", Fraction(self._rate_hz).limit_denominator(1000), _X264_OPTIONS
         )

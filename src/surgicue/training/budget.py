@@ -3,6 +3,9 @@
 import math
 import time
 
+from surgicue.domain.errors import SurgicueError
+from surgicue.domain.progress import Advance
+
 
 class Budget:
     def __init__(self, seconds: float = math.inf) -> None:
@@ -11,6 +14,16 @@ class Budget:
     @property
     def left_s(self) -> float:
         return max(self._deadline - time.monotonic(), 0.0)
+
+    def guarding(self, advance: Advance) -> Advance:
+        """For reading the cases, which cannot be cut short."""
+
+        def advance_in_time(done: float) -> None:
+            if not self.left_s:
+                raise SurgicueError(f"Time ran out with {done:.0%} of the cases read; give more --minutes.")
+            advance(done)
+
+        return advance_in_time
 
     def share(self, fraction: float) -> "Budget":
         """A part of what is left, starting now."""

@@ -10,12 +10,14 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from surgicue.domain.scene import SceneClasses
 from surgicue.runtime.sessions import open_session
 from surgicue.runtime.view import ViewCheck
 from surgicue.training.budget import Budget
 from surgicue.training.export import blank_input, export_perception
 from surgicue.training.int8.cost import MAX_COST_POINTS, SCENE_FRAMES, int8_cost, scene_cost
 from surgicue.training.int8.quantise import CALIBRATION_FRAMES, quantise
+from surgicue.training.layout import annotated_classes
 from surgicue.training.loop import Loop
 from surgicue.training.networks.encoders import FeatureEncoder
 from surgicue.training.networks.network import Network
@@ -51,9 +53,9 @@ class PerceptionPlan:
     loop: Loop
 
     def carry_out(self, budget: Budget) -> PerceptionResult:
-        if not self.val and len(self.train) < 2:
+        if not (self.val or self._folds()):
             self.loop.progress.note(
-                "With one recording, nothing can be validated: the model may be overconfident."
+                "With one recording of phases, nothing can be validated: the model may be overconfident."
             )
         encoder = self.network.perception.encoder
         return (
@@ -68,7 +70,15 @@ class PerceptionPlan:
         else:
             resting = {each.case.id for each in self._without(on)}
             annotated = [each for each in self._annotated("train") if each.case.id not in resting]
+            # A head that had not learned a class would teach the temporal model that it never shows.
+            if self._classes(annotated) != network.layout.scene:
+                annotated = self._annotated("train")
             fit_framewise(name, network, self.store, on, annotated, share, self.loop, budget)
+
+    def _classes(self, annotated: Sequence[Annotated]) -> SceneClasses:
+        return annotated_classes(
+            self.network.layout.procedure, (frame for each in annotated for frame in each.frames)
+        )
 
     def _annotated(self, split: str) -> list[Annotated]:
         return [each for each in self.store.annotated.values() if each.case.split == split]
@@ -87,10 +97,11 @@ class PerceptionPlan:
         return []
 
     def _folds(self) -> list[list[Recording]]:
-        """Each fold gets long and short recordings alike."""
-        by_length = sorted(self.train, key=lambda each: -len(each.rows))
+        """Each fold gets long and short recordings alike. One without phases always trains."""
+        with_phases = [each for each in self.train if len(each.phase_rows)]
+        by_length = sorted(with_phases, key=lambda each: -len(each.rows))
         folds = [by_length[start::_FOLDS] for start in range(_FOLDS)]
-        return [fold for fold in folds if 0 < len(fold) < len(self.train)]
+        return [fold for fold in folds if 0 < len(fold) < len(with_phases)]
 
     def _without(self, fold: Sequence[Recording]) -> list[Recording]:
         return [each for each in self.train if all(each is not other for other in fold)]
@@ -178,8 +189,10 @@ class PerceptionPlan:
                 unseen = {each.case.id for each in recordings}
                 annotated = self._annotated("val")
                 annotated += [each for each in self._annotated("train") if each.case.id in unseen]
-                # Where no annotated case is held out, training frames still show what int8 loses.
-                checked = annotated or self._annotated("train")
+                # Where boxes or masks are never held out, training frames still show what int8 loses.
+                held, wanted = self._classes(annotated), self.network.layout.scene
+                lacking = (wanted.boxes and not held.boxes) or (wanted.regions and not held.regions)
+                checked = list(self.store.annotated.values()) if lacking else annotated
                 cost = max(cost, scene_cost(self.network.layout, exact, int8, self.store, checked))
             return int8, cost
 

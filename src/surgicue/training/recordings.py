@@ -14,7 +14,7 @@ from surgicue.domain.annotations import AnnotatedFrame
 from surgicue.domain.errors import SurgicueError
 from surgicue.domain.grid import steps_served
 from surgicue.domain.progress import Advance
-from surgicue.domain.timeline import Times
+from surgicue.domain.timeline import PHASE, Times, Track
 from surgicue.runtime.inputs import prepare_input, resampled
 
 Rows = NDArray[np.int64]
@@ -32,6 +32,13 @@ class Recording:
     """The steps that get a cue."""
     step_frames: Rows
     """For each step, the position of its frame in `rows`."""
+
+    @property
+    def phase_rows(self) -> Rows:
+        """Of the frames whose phase is labelled."""
+        track = self.case.timeline.tracks.get(PHASE, Track())
+        names = list({each.label for each in track.intervals})
+        return self.rows[self.case.timeline.classes(PHASE, names, self.frame_times_s) >= 0]
 
 
 @dataclass(frozen=True)
@@ -118,9 +125,10 @@ def decode_cases(
                 ):
                     rows[each.time_s] = inputs.add(prepare_input(picture, kind, size))
                     advance((done + min(each.time_s / expected_s, 1)) / len(cases))
-                mask_rows = [
-                    masks.add(resampled(each.mask.load(), size, size)) if each.mask else -1 for each in frames
-                ]
+                mask_rows = []
+                for each in frames:
+                    mask_rows.append(masks.add(resampled(each.mask.load(), size, size)) if each.mask else -1)
+                    advance((done + 1) / len(cases))
                 own_rows = np.array([rows[each.time_s] for each in frames])
                 annotated[case.id] = Annotated(case, frames, own_rows, np.array(mask_rows))
         if not recordings:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import torch
 
 from surgicue.datasets.annotations.frames import annotations_by_case
-from surgicue.datasets.dataset import Case
+from surgicue.datasets.dataset import Case, Dataset
 from surgicue.domain.annotations import AnnotatedFrame
 from surgicue.domain.errors import SurgicueError
 from surgicue.domain.procedure import Procedure
@@ -60,3 +60,11 @@ def plan_scene(request: Request, recorded: Sequence[Case], procedure: Procedure)
     if recipe.margin:
         raise SurgicueError("Boxes and masks cover the whole frame; add --set margin=0 or --set scene=false.")
     return ScenePlan(classes, annotations)
+
+
+def unused_annotations(dataset: Dataset, classes: SceneClasses) -> str:
+    unused = {
+        "boxes": any(case.boxes for case in dataset.cases) and not classes.boxes,
+        "masks": any(case.masks for case in dataset.cases) and not classes.regions,
+    }
+    return " or ".join(kind for kind in unused if unused[kind])

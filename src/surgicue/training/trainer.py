@@ -11,7 +11,7 @@ from surgicue.datasets.dataset import Case, Dataset
 from surgicue.datasets.identity import training_marks
 from surgicue.domain.errors import SurgicueError
 from surgicue.domain.progress import Progress
-from surgicue.domain.timeline import PHASE, station_track
+from surgicue.domain.timeline import station_track
 from surgicue.runtime.manifest import Manifest
 from surgicue.runtime.model_file import Graphs, write_model
 from surgicue.training import hardware
@@ -26,9 +26,9 @@ from surgicue.training.networks.network import Network
 from surgicue.training.networks.scrubnurse import ScrubNurseCore
 from surgicue.training.perception_plan import PerceptionPlan
 from surgicue.training.recipes import changed_pixel_settings
-from surgicue.training.recordings import Recording, decode_cases
+from surgicue.training.recordings import decode_cases
 from surgicue.training.request import Request
-from surgicue.training.scene_plan import ScenePlan, plan_scene
+from surgicue.training.scene_plan import ScenePlan, plan_scene, unused_annotations
 from surgicue.training.stages.memory import fit_memory
 from surgicue.training.stages.scrubnurse import fit_scrubnurse
 from surgicue.training.teaching import marks_of, teaching_cases
@@ -53,6 +53,8 @@ def train_model(
     seen = [case for case in recorded if case.split == "train"]
 
     scene = plan_scene(request, recorded, procedure)
+    if unused := unused_annotations(dataset, scene.classes):
+        progress.note(f"The model will give no {unused}, so those of the dataset are not used.")
     layout = plan_layout(
         procedure,
         [case.timeline for case in seen],
@@ -70,12 +72,6 @@ def train_model(
     budget = budget.keeping(_CLOSING_S + _CLOSING_S_A_PARAMETER * parameters)
 
     with progress.task("Reading the cases") as advance:
-
-        def advance_in_time(done: float) -> None:
-            if not budget.left_s:
-                raise SurgicueError(f"Time ran out with {done:.0%} of the cases read; give more --minutes.")
-            advance(done)
-
         store = decode_cases(
             recorded,
             scene.annotations,
@@ -83,11 +79,11 @@ def train_model(
             network.input_kind,
             network.input_size,
             scene.describer(),
-            advance_in_time,
+            budget.guarding(advance),
         )
 
     core = network.core
-    with_phases = [each for each in store.of(recorded) if _shows_a_phase(each, dataset)]
+    with_phases = [each for each in store.of(recorded) if len(each.phase_rows)]
     if not any(each.case.split == "train" for each in with_phases):
         raise SurgicueError(
             f"{dataset.path}: no frame of a train case lies within its phase labels; check the cases' fps."
@@ -128,11 +124,6 @@ def train_model(
     assert loop.checkpoints
     loop.checkpoints.clear()
     return manifest
-
-
-def _shows_a_phase(recording: Recording, dataset: Dataset) -> bool:
-    phases = recording.case.timeline.classes(PHASE, dataset.procedure.phases, recording.frame_times_s)
-    return bool((phases >= 0).any())
 
 
 def _inferred_stations(cases: Sequence[Case], network: Network) -> list[str]:

@@ -1,9 +1,7 @@
 """The published pipeline from the command line, and its YOLO against Ultralytics itself."""
 
 import json
-import os
 import pickle
-import sys
 import zipfile
 from dataclasses import replace
 
@@ -11,7 +9,7 @@ import cv2
 import numpy as np
 import onnx
 import pytest
-from command_line import TRAINING_MODULES, finished, output_of, program, refusal, without
+from command_line import TRAINING_MODULES, finished, output_of, program, refusal, with_ultralytics, without
 from PIL import Image
 from tiny_training import SMALL_ENCODER, set_options, tiny_recipe
 
@@ -86,8 +84,7 @@ def test_boxes_and_masks_are_those_of_ultralytics(lively, scene_dataset, tmp_pat
         for seed, size in enumerate(sizes)
     ]
     np.savez(tmp_path / "frames.npz", *frames)
-    offline = {"YOLO_OFFLINE": "1", "YOLO_AUTOINSTALL": "0", "YOLO_CONFIG_DIR": str(tmp_path)}
-    result = finished([sys.executable, "-c", ULTRALYTICS, *lively], cwd=tmp_path, env=os.environ | offline)
+    result = with_ultralytics(ULTRALYTICS, tmp_path, *lively)
     assert result.returncode == 0, result.stderr
     theirs = pickle.loads((tmp_path / "found.pickle").read_bytes())
 
@@ -102,7 +99,6 @@ def test_boxes_and_masks_are_those_of_ultralytics(lively, scene_dataset, tmp_pat
             (yolo.specs[0].labels.index(b.label), b.confidence, b.x, b.y, b.x + b.w, b.y + b.h)
             for b in scene.boxes
         ]
-        print(len(ours), len(expected), len(segmented[0]))
         matched = (abs(np.array(ours)[:, None] - expected).max(-1) < tolerance).any(0)
         assert len(expected) > 5 and matched.mean() >= 1 - 10 * tolerance
         assert len(ours) == pytest.approx(len(expected), rel=10 * tolerance)
@@ -196,3 +192,4 @@ def test_mistakes_in_asking_for_training(scene_dataset, pixel_dataset, tmp_path)
     assert "multiple of 32" in refusal("yolo", scene_dataset, *output, "--from-scratch", "--size", 100)
     assert "no train case with boxes or masks" in refusal("yolo", pixel_dataset, *output, "--from-scratch")
     assert not list(tmp_path.iterdir())
+    assert "Time ran out" in refusal("yolo", scene_dataset, *output, "--from-scratch", "--minutes", 1e-6)

@@ -15,14 +15,13 @@ class Classes:
 
     def __init__(self, procedure: Procedure, names: Sequence[str], kind: str, faults: Findings) -> None:
         self._procedure, self._names, self._kind, self._faults = procedure, names, kind, faults
-        self._ignored = {"", *map(spelling_key, procedure.ignored_classes)}
         self._met: dict[str, str | None] = {}
 
     def name(self, spelling: str, where: object) -> str | None:
         """None for a class that is ignored or unknown."""
         if spelling not in self._met:
             self._met[spelling] = None
-            if spelling_key(spelling) not in self._ignored:
+            if spelling_key(spelling):
                 with self._faults.catching("unknown classes"), located(where):
                     check_length(spelling)
                     self._met[spelling] = self._procedure.resolve_class(self._names, self._kind, spelling)

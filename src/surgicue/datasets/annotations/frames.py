@@ -16,6 +16,8 @@ from surgicue.video.source import PixelSource
 
 T = TypeVar("T")
 
+_ENOUGH_FRAMES = 2000
+
 
 @dataclass(frozen=True)
 class Annotations:
@@ -36,10 +38,20 @@ def annotated_frames(
 
 
 def annotations_by_case(cases: Sequence[Case], procedure: Procedure) -> dict[str, tuple[AnnotatedFrame, ...]]:
-    """By the id of each case that has any."""
+    """By the id of each case that has any. Where tracks list every frame of a video, they are thinned."""
     reader = SheetReader()
     found = {case.id: annotated_frames(case, procedure, reader) for case in cases if case.is_annotated}
-    return {case_id: frames for case_id, frames in found.items() if frames}
+    return {case_id: _thinned(frames, procedure.rate_hz) for case_id, frames in found.items() if frames}
+
+
+def _thinned(frames: tuple[AnnotatedFrame, ...], rate_hz: float) -> tuple[AnnotatedFrame, ...]:
+    """Each set of frames with the same kinds of label goes by itself, so that a few masks are never lost."""
+    kinds: dict[tuple[bool, bool], list[AnnotatedFrame]] = {}
+    for frame in frames:
+        kinds.setdefault((frame.boxes is None, frame.mask is None), []).append(frame)
+    enough = max(_ENOUGH_FRAMES, round((frames[-1].time_s - frames[0].time_s) * rate_hz))
+    kept = (frame for own in kinds.values() for frame in own[:: max(len(own) // enough, 1)])
+    return tuple(sorted(kept, key=lambda frame: frame.time_s))
 
 
 def with_pictures(case: Case, frames: Sequence[AnnotatedFrame]) -> Iterator[tuple[AnnotatedFrame, Pixels]]:

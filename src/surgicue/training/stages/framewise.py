@@ -22,6 +22,7 @@ from surgicue.training.targets import Targets, sample_targets
 
 _HEAD_RATE_FACTOR = 5
 _FEATURE_BATCH = 256
+_MANY_ANNOTATED = 0.25
 # However few the frames, a head needs this many steps an epoch; however many, features need no more.
 _LEAST_STEPS_AN_EPOCH = 20
 _MOST_FEATURE_STEPS_AN_EPOCH = 50
@@ -56,7 +57,7 @@ def fit_framewise(
         SceneLessons(store, annotated, network.layout, batch) if perception.scene and annotated else None
     )
     steps_an_epoch = np.clip(
-        (len(rows) + len(lessons or ())) / batch,
+        max(len(rows), len(lessons)) / (batch // 2) if lessons else len(rows) / batch,
         _LEAST_STEPS_AN_EPOCH,
         math.inf if pictures else _MOST_FEATURE_STEPS_AN_EPOCH,
     )
@@ -64,9 +65,7 @@ def fit_framewise(
     def frame_loss(scores: Tensor, wanted: Targets) -> Tensor:
         # One frame says less about the phase than about the instruments, and its label is easier to memorise.
         phase = 0.5 * class_loss(scores[:, :phases], wanted.phase, smoothing=0.1 * pictures)
-        return (
-            phase + presence_loss(scores[:, phases : network.layout.width], wanted.channels).sum(-1)
-        ).mean()
+        return phase + presence_loss(scores[:, phases : network.layout.width], wanted.channels).sum(-1)
 
     def losses() -> Iterator[Tensor]:
         picked = draw(batch)
@@ -77,7 +76,7 @@ def fit_framewise(
                 scores = perception(views)
         else:
             scores = perception(torch.from_numpy(inputs).to(hardware.device()))
-        yield frame_loss(scores.cpu(), targets[picked])
+        yield frame_loss(scores.cpu(), targets[picked]).mean()
 
     def losses_with_scene() -> Iterator[Tensor]:
         assert lessons and perception.scene
@@ -88,7 +87,11 @@ def fit_framewise(
         with hardware.mixed_precision():
             scores, maps = perception.with_maps(views)
             scene = lesson.loss(perception.scene, {key: each[own] for key, each in maps.items()}, warp[own])
-        yield scene + frame_loss(scores.cpu(), Targets.joined([targets[picked], lesson.targets]))
+        # A few annotated frames come round so often that their phases and instruments would swamp the rest.
+        weights = torch.ones(len(inputs))
+        weights[own] = min(len(lessons) / len(rows) / _MANY_ANNOTATED, 1)
+        each_frame = frame_loss(scores.cpu(), Targets.joined([targets[picked], lesson.targets]))
+        yield scene + each_frame @ weights / weights.sum()
 
     perception.train()
     if isinstance(perception.encoder, PictureEncoder):

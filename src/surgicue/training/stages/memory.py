@@ -21,6 +21,7 @@ from surgicue.training.stages.pool import build_pool
 from surgicue.training.targets import HORIZON_S
 
 _POOL_STEPS = 600_000
+_POOL_SCENE_VALUES = 100_000_000
 # About what one slow core prepares in a third of a second.
 _POOL_STEPS_A_SECOND = 10_000
 # Being caught unready costs more than expecting an instrument that does not come.
@@ -41,7 +42,10 @@ def fit_memory(
     loop = dataclasses.replace(loop, checkpoints=None)
     with loop.progress.task("Replaying the labelled cases"):
         loop.reseed("pool")
-        pool = build_pool(layout, cases, honest, min(_POOL_STEPS, budget.left_s * _POOL_STEPS_A_SECOND))
+        steps = min(
+            _POOL_STEPS, _POOL_SCENE_VALUES / max(layout.scene_width, 1), budget.left_s * _POOL_STEPS_A_SECOND
+        )
+        pool = build_pool(layout, cases, honest, steps)
         usual_steps = float(np.median(pool.lengths))
         core.memory.measure(usual_steps)
         core.usual_s.fill_(usual_steps / layout.procedure.rate_hz)

@@ -16,7 +16,8 @@ VIEW_FRAMES = 2000
 def fit_view(perception: bytes, store: Store, recordings: Sequence[Recording], most_frames: int) -> ViewCheck:
     """`perception` is the graph that will run, since int8 rescales the look."""
     session = open_session(perception, torch.get_num_threads())
-    cases = [each.rows for each in recordings]
+    # Recordings start and end outside the body, where no phase is labelled.
+    cases = [each.phase_rows if len(each.phase_rows) else each.rows for each in recordings]
     cases += [each.rows for case_id, each in store.annotated.items() if case_id not in store.recordings]
     stride = -(-sum(map(len, cases)) // most_frames)
     looks = [looks_of(session, store.inputs[rows[::stride]]) for rows in cases]

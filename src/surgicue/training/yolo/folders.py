@@ -31,15 +31,15 @@ def write_folders(
     classes: SceneClasses,
     size: int,
     advance: Advance,
-) -> dict[str, int]:
-    """A folder with a data.yaml for each task. Returns how many frames each has."""
+) -> None:
+    """A folder with a data.yaml for each task."""
     counts = dict.fromkeys(class_names(classes), 0)
     for task, names in class_names(classes).items():
         described = {"path": str(root / task), "train": "train/images", "val": "val/images", "names": names}
         for folder in ("train/images", "train/labels", "val/images", "val/labels"):
             (root / task / folder).mkdir(parents=True)
         (root / task / "data.yaml").write_text(json.dumps(described, ensure_ascii=False), encoding="utf-8")
-    for done, case in enumerate(cases, 1):
+    for done, case in enumerate(cases):
         for frame, picture in with_pictures(case, annotations[case.id]):
             scale = size / max(picture.shape[:2])
             sides = [max(round(side * scale), 1) for side in picture.shape[1::-1]]
@@ -50,8 +50,7 @@ def write_folders(
                     (root / task / split / f"images/{counts[task]}.png").write_bytes(encoded)
                     (root / task / split / f"labels/{counts[task]}.txt").write_text(text, encoding="utf-8")
                 counts[task] += 1
-        advance(done / len(cases))
-    return counts
+            advance((done + frame.time_s / (annotations[case.id][-1].time_s + 1)) / len(cases))
 
 
 def _label_rows(frame: AnnotatedFrame, classes: SceneClasses) -> Iterator[tuple[str, list[Sequence[float]]]]:

@@ -8,7 +8,7 @@ from pathlib import Path
 import onnx
 
 from surgicue.domain.errors import SurgicueError
-from surgicue.domain.procedure import Procedure, spelling_key
+from surgicue.domain.procedure import Procedure
 from surgicue.domain.scene import SceneClasses
 from surgicue.formats.text import located
 from surgicue.runtime.scene.yolo import YoloSpec
@@ -83,12 +83,9 @@ def _spec(facts: dict[str, str], procedure: Procedure) -> YoloSpec:
         names = [str(name) for _, name in sorted(ast.literal_eval(facts["names"]).items())]
     except (KeyError, ValueError, SyntaxError, AttributeError) as error:
         raise SurgicueError(f"It does not name its classes; {_EXPORT}.") from error
-    ignored = set(map(spelling_key, procedure.ignored_classes))
 
     def labels(known: Sequence[str], kind: str) -> tuple[str | None, ...]:
-        found = [
-            None if spelling_key(n) in ignored else procedure.resolve_class(known, kind, n) for n in names
-        ]
+        found = [procedure.resolve_class(known, kind, name) for name in names]
         if not any(found):
             raise SurgicueError("All its classes are among the ignored_classes; leave the file out.")
         return tuple(found)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import time
@@ -10,9 +11,10 @@ from pathlib import Path
 from typing import Any
 
 from surgicue.domain.errors import SurgicueError
-from surgicue.domain.progress import Advance
+from surgicue.domain.progress import QUIET, Progress
 
 _DONE = "surgicue-done "
+_START = "start.pt"
 _BATCH = 16
 # For the last validation, the export and closing down.
 _CLOSING_S = 12.0
@@ -31,10 +33,15 @@ class Job:
     """As `time.time` gives it."""
 
 
-def run_job(job: Job, folder: Path, advance: Advance = lambda _: None) -> Path:
+def run_job(job: Job, folder: Path, progress: Progress = QUIET) -> Path:
     """`folder` holds the data, and gets all that Ultralytics writes. Returns the ONNX file."""
+    # It drops apostrophes from a path, misses the file, and then looks for it online.
+    if "'" in str(folder.resolve()):
+        raise SurgicueError(f"Ultralytics cannot work in {folder}; set TMPDIR to a path with no apostrophe.")
     settings = folder / "settings/Ultralytics"
     settings.mkdir(parents=True)
+    if job.weights:
+        shutil.copyfile(job.weights, folder / _START)
     # Even when offline it downloads a font for its plots, unless a file of that name is here.
     for font in ("Arial.ttf", "Arial.Unicode.ttf"):
         (settings / font).touch()
@@ -54,11 +61,16 @@ def run_job(job: Job, folder: Path, advance: Advance = lambda _: None) -> Path:
     command = [sys.executable, "-m", __name__, json.dumps(asdict(job))]
     pipe: dict[str, Any] = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "errors": "replace"}
     said = "It gave no reason."
-    with subprocess.Popen(command, cwd=folder, env=environment, encoding="utf-8", **pipe) as worker:
+    epoch = 0
+    with (
+        progress.task(f"YOLOv8n, to {job.task}") as advance,
+        subprocess.Popen(command, cwd=folder, env=environment, encoding="utf-8", **pipe) as worker,
+    ):
         try:
             for line in filter(None, map(str.strip, worker.stdout or ())):
                 if line.startswith(_DONE):
-                    advance(float(line.removeprefix(_DONE)))
+                    epoch, planned = map(int, line.removeprefix(_DONE).split())
+                    advance(min(epoch / planned, 1))
                 else:
                     said = line
         except BaseException:
@@ -66,6 +78,8 @@ def run_job(job: Job, folder: Path, advance: Advance = lambda _: None) -> Path:
             raise
     if worker.returncode:
         raise SurgicueError(f"Ultralytics failed at the task {job.task}. {said[:400]}")
+    if epoch < job.epochs:
+        progress.note(f"Time was up in epoch {epoch} of {job.epochs}.")
     return folder / "trained.onnx"
 
 
@@ -76,10 +90,10 @@ def _work(job: Job) -> None:
     settings.update({name: False for name, value in settings.items() if value is True})
     model = YOLO("yolov8n-seg.yaml" if job.task == "segment" else "yolov8n.yaml")
     if job.weights:
-        theirs, ours = YOLO(job.weights).model.state_dict(), model.model.state_dict()
+        theirs, ours = YOLO(_START).model.state_dict(), model.model.state_dict()
         if sum(name in theirs and theirs[name].shape == ours[name].shape for name in ours) < 0.7 * len(ours):
             sys.exit(f"{job.weights} does not hold a YOLOv8n; give yolov8n-seg.pt or yolov8n.pt.")
-        model.load(job.weights)
+        model.load(_START)
     if job.epochs:
         _train(model, job)
         model = YOLO(model.trainer.last)
@@ -88,7 +102,7 @@ def _work(job: Job) -> None:
 
 def _train(model: Any, job: Job) -> None:
     def report(trainer: Any) -> None:
-        print(f"{_DONE}{min((trainer.epoch + 1) / trainer.epochs, 1)}", flush=True)
+        print(f"{_DONE}{trainer.epoch + 1} {trainer.epochs}", flush=True)
 
     def fit_to_time(trainer: Any) -> None:
         """Its own `time` would lengthen the schedule too, and does not count the start-up."""
