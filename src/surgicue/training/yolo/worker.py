@@ -56,8 +56,6 @@ def run_job(job: Job, folder: Path, progress: Progress = QUIET) -> Path:
         "ULTRALYTICS_SAFE_LOAD": "1",
         "PYTHONIOENCODING": "utf-8",
     }
-    # Otherwise it sets this to 1.
-    environment.setdefault("OMP_NUM_THREADS", str(os.cpu_count() or 1))
     command = [sys.executable, "-m", __name__, json.dumps(asdict(job))]
     pipe: dict[str, Any] = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "errors": "replace"}
     said = "It gave no reason."
@@ -128,6 +126,12 @@ def _train(model: Any, job: Job) -> None:
         batch=_BATCH,
         # A step for each batch, since a lab's few frames make few batches.
         nbs=_BATCH,
+        # Its own choice for long runs works in bfloat16, which takes seconds a step on many processors.
+        optimizer="AdamW",
+        lr0=1e-3,
+        momentum=0.9,
+        warmup_epochs=1,
+        warmup_bias_lr=0,
         fliplr=0.5 * job.mirror,
         # Its check of mixed precision downloads a model.
         amp=False,
