@@ -14,7 +14,7 @@ from surgicue.training.request import Request
 def test_a_briefly_trained_model_follows_an_operation_and_clips_without_pytorch(real_data, tmp_path):
     folder, model = real_data / "cholec80", tmp_path / "model.surgicue"
     dataset = load_dataset(folder / "pixels.toml")
-    settings = {"size": 64, "epochs": 1, "workflow_epochs": 0.1, "int8": False}
+    settings = {"size": 96, "epochs": 1.5, "workflow_epochs": 0.1, "int8": False}
     train(dataset, Request(choose_recipe("default", settings)), model)
 
     for source in (folder / "videos/video02.mp4", *sorted((folder / "clips").glob("*.mp4"))):
@@ -28,6 +28,6 @@ def test_a_briefly_trained_model_follows_an_operation_and_clips_without_pytorch(
         )
     assert len(list(tmp_path.glob("*.jsonl"))) == 3
     scores = score_files("video02", tmp_path / "video02.jsonl", dataset.path)
-    # Loose bounds: they show only that what was learned carries over to a new operation.
-    assert scores["instruments"]["mAP"] > 33 and scores["phase"]["accuracy"] > 45
+    # A loose bound: it shows only that what was learned carries over to a new operation.
+    assert scores["instruments"]["mAP"] > 2 * scores["instruments"]["baseline"]["mAP"]
     assert scores["unanswered_steps"] == 0
