@@ -1,23 +1,19 @@
 import json
-import sys
-from types import SimpleNamespace
 
 import numpy as np
-import pytest
 from annotation_files import pictures, png, put_in, scene_dataset, voc
 from command_line import invoke, output_of
 
 from surgicue.datasets.annotations import counts
 
 BOTH = {"boxes": "boxes", "masks": "masks"}
-NOTE = "No recipe learns from boxes or masks yet"
 
 
 def report(*arguments):
     return json.loads(invoke("check", *arguments, "--json").stdout)
 
 
-def test_it_counts_each_class_and_says_that_none_is_learned(tmp_path):
+def test_it_counts_each_class(tmp_path):
     voc(tmp_path / "boxes/0.xml", ("Hook", 0, 0, 9, 9), ("Hook", 5, 5, 9, 9), ("HookTip", 0, 0, 2, 2))
     voc(tmp_path / "boxes/1.xml")
     png(tmp_path / "masks/1.png", np.eye(50, 100))
@@ -32,7 +28,7 @@ def test_it_counts_each_class_and_says_that_none_is_learned(tmp_path):
     }
     found = report(path)["annotations"]
     assert (found["cases"], found["splits"]) == ({"a": expected}, {"train": expected})
-    assert all(part in output_of("check", path) for part in ("Boxes of", "HookTip", "Organ", NOTE))
+    assert all(part in output_of("check", path) for part in ("Boxes of", "HookTip", "Organ"))
 
 
 def test_it_lists_every_kind_of_fault_at_once(tmp_path):
@@ -61,14 +57,8 @@ def test_a_quick_check_says_that_it_loaded_only_some_masks(tmp_path, monkeypatch
     assert "3.png has pixel values of no known class: 3" in error
 
 
-@pytest.mark.parametrize(("keys", "notes"), [({"boxes": "boxes"}, 1), ({}, 0)])
-def test_training_gives_one_note(tmp_path, monkeypatch, keys, notes):
-    monkeypatch.setitem(
-        sys.modules, "surgicue.training.trainer", SimpleNamespace(train_model=lambda *_: None)
-    )
-    monkeypatch.setattr("surgicue.jobs.train.require_extra", lambda name: None)
-    voc(tmp_path / "boxes/0.xml")
-    result = invoke(
-        "train", scene_dataset(tmp_path, pictures(tmp_path) | keys), "-o", tmp_path / "a.surgicue"
-    )
-    assert (result.exit_code, result.stderr.count(NOTE)) == (0, notes)
+def test_a_case_of_boxes_alone_is_not_asked_for_phases(tmp_path):
+    voc(tmp_path / "boxes/0.xml", ("Hook", 0, 0, 9, 9))
+    path = scene_dataset(tmp_path, pictures(tmp_path) | {"boxes": "boxes"})
+    assert "labels" not in path.read_text(encoding="utf-8")
+    assert not any("no phase labels" in each for each in report(path)["warnings"])

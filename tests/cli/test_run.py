@@ -165,7 +165,7 @@ def test_a_source_of_the_wrong_kind_is_refused(pixel_model, feature_model, video
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        (["-o", "case.txt"], ".jsonl or .csv"),
+        (["-o", "case.txt"], ".jsonl, .csv or .mp4"),
         (["-o", "nowhere/case.jsonl"], "does not exist"),
         (["--threads", 0], "threads is 0"),
         (["--fetch-threshold", "nan"], "from 0 to 1"),

@@ -139,7 +139,7 @@ with cue_writer(pathlib.Path(sys.argv[1]), 1) as write:
 
 
 @pytest.mark.parametrize(
-    ("name", "cause"), [("case.txt", ".jsonl or .csv"), ("no/case.csv", "does not exist")]
+    ("name", "cause"), [("case.txt", ".jsonl, .csv or .mp4"), ("no/case.csv", "does not exist")]
 )
 def test_a_bad_output_is_refused_at_once(tmp_path, name, cause):
     assert cause in refusal(cue_writer(tmp_path / name, 1).__enter__)

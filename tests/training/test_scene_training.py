@@ -4,9 +4,10 @@ import json
 from dataclasses import replace
 
 import numpy as np
+import onnx
 import pytest
 import torch
-from command_line import TRAINING_MODULES, finished, output_of, program, refusal, without
+from command_line import TRAINING_MODULES, finished, invoke, output_of, program, refusal, without
 from PIL import Image
 from tiny_training import SMALL_ENCODER, only, set_options, tiny_recipe
 
@@ -21,7 +22,6 @@ from surgicue.jobs.train import train
 from surgicue.runtime.model import Model
 from surgicue.simulator.regions import REGIONS
 from surgicue.training import perception_plan
-from surgicue.training.export import export_perception
 from surgicue.training.networks.network import Network
 from surgicue.training.request import Request
 from surgicue.training.scene_losses import box_loss, mask_loss
@@ -58,6 +58,19 @@ def test_nothing_is_found_in_a_bad_view(scene_model):
     assert (cue.view, cue.boxes, {each.count for each in cue.regions.values()}) == ("dark", (), {0})
 
 
+def test_an_instrument_that_is_surely_absent_gets_no_box(scene_model):
+    network = Network.from_model(scene_model)
+    frame, boxed = torch.full((1, 64, 64, 3), 128), network.layout.scene.boxes
+    with torch.no_grad():
+        before = network.perception.with_scene(frame)[1]["boxes"][0]
+        network.perception.head[-1].bias[
+            network.layout.phases + network.layout.channels.index((INSTRUMENT, boxed[1]))
+        ] = -60
+        after = network.perception.with_scene(frame)[1]["boxes"][0]
+    assert after[5].max() < 1e-9 < before[5].max()
+    assert after[:5].equal(before[:5]) and after[6:].equal(before[6:])
+
+
 def test_the_scene_features_reach_the_temporal_model(scene_model):
     network = Network.from_model(scene_model)
     plain = torch.zeros(1, 3, network.observation_width)
@@ -71,10 +84,12 @@ def test_int8_leaves_the_heads_in_float_and_finds_much_the_same(scene_model, sce
     pictures = [frame.data for frame in load_dataset(scene_dataset).cases[0].source.frames(1)][::4]
     network = Network.from_model(scene_model)
     exact, int8 = surgicue.load(scene_model), as_model(network, pictures, int8=True)
-    assert b"/scene/box_out/Conv_output_0_QuantizeLinear" not in int8.graphs.perception
-    assert b"_QuantizeLinear" in int8.graphs.perception and b"/scene/box_out/Conv" in export_perception(
-        network
-    )
+    quantised = [
+        node.name
+        for node in onnx.load_from_string(int8.graphs.perception).graph.node
+        if node.op_type == "QuantizeLinear"
+    ]
+    assert quantised and all("/encoder/" in name for name in quantised), quantised
     assert np.mean([exact.scene(each).mask == int8.scene(each).mask for each in pictures]) > 0.98
 
 
@@ -153,6 +168,19 @@ def test_tracks_on_every_frame_are_thinned_and_a_few_masks_are_not(scene_dataset
     dataset = load_dataset(scene_dataset)
     [kept] = annotated.annotations_by_case(dataset.cases[:1], dataset.procedure).values()
     assert 3000 <= len(kept) < 3300 and sum(each.mask is not None for each in kept) == 75
+
+
+def test_training_says_when_it_leaves_annotations_out(scene_dataset, weights_of, tmp_path):
+    options = [
+        "--encoder",
+        SMALL_ENCODER,
+        "--weights",
+        weights_of(SMALL_ENCODER),
+        *set_options(size=32, scene=False, int8=False),
+    ]
+    result = invoke("train", scene_dataset, "-o", tmp_path / "model", *options)
+    assert result.exit_code == 0 and "will give no boxes or masks" in result.stderr
+    assert not surgicue.load(tmp_path / "model").manifest.scene
 
 
 def test_a_changed_mask_never_resumes_from_earlier_weights(scene_dataset):

@@ -45,7 +45,8 @@ def check_dataset(path: Path, *, decode: bool = False, progress: Progress = QUIE
             errors += list(case_faults(case, procedure)) or _reading_faults(case, procedure, decode)
             cases.append(summarise_case(case, procedure))
             advance(done / len(dataset.cases))
-    warnings = [doubt for each in cases for doubt in case_doubts(each)]
+    stills = {case.id for case in dataset.cases if case.is_annotated and not case.label_paths}
+    warnings = [doubt for each in cases if each.id not in stills for doubt in case_doubts(each)]
     # What seems to be lacking may be in a case that could not be read.
     if is_whole:
         warnings += dataset_doubts(cases, procedure)

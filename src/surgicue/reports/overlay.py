@@ -22,7 +22,7 @@ _BAND, _PLAIN, _FETCH, _WARNING = (24, 24, 24), (235, 235, 235), (80, 230, 255),
 
 def _colour(index: int) -> Colour:
     """From green round to purple, since tissue is red and yellow. Neighbours differ by the golden ratio."""
-    red, green, blue = colorsys.hsv_to_rgb(0.22 + 0.66 * (index * 0.618 % 1), 0.85 - 0.35 * (index % 2), 1)
+    red, green, blue = colorsys.hsv_to_rgb(0.22 + 0.66 * (index * 0.618 % 1), 0.65 - 0.2 * (index % 2), 1)
     return round(255 * red), round(255 * green), round(255 * blue)
 
 

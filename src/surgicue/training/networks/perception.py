@@ -4,7 +4,6 @@ import torch
 from torch import Tensor, nn
 
 from surgicue.domain.errors import SurgicueError
-from surgicue.domain.scene import SceneClasses
 from surgicue.training.layout import Layout
 from surgicue.training.networks.encoders import FeatureEncoder, PictureEncoder
 from surgicue.training.networks.scene_heads import REDUCTIONS, SceneHeads
@@ -34,7 +33,7 @@ class Perception(nn.Module):
         self.scene = None
         if layout and layout.scene and not layout.by_yolo:
             assert isinstance(encoder, PictureEncoder)
-            self.scene = _scene_heads(encoder, layout.scene)
+            self.scene = _scene_heads(encoder, layout)
 
     def forward(self, inputs: Tensor) -> Tensor:
         vector = self.encoder(inputs)
@@ -53,10 +52,10 @@ class Perception(nn.Module):
 
     def with_scene(self, inputs: Tensor) -> tuple[Tensor, dict[str, Tensor]]:
         observation, maps = self.with_maps(inputs)
-        return observation, self.scene(maps) if self.scene else {}
+        return observation, self.scene(maps, observation) if self.scene else {}
 
 
-def _scene_heads(encoder: PictureEncoder, classes: SceneClasses) -> SceneHeads:
+def _scene_heads(encoder: PictureEncoder, layout: Layout) -> SceneHeads:
     with tapped(encoder.backbone, REDUCTIONS) as maps, torch.no_grad():
         encoder.eval()(torch.zeros(1, encoder.size, encoder.size, 3))
     if len(maps) < len(REDUCTIONS):
@@ -64,7 +63,7 @@ def _scene_heads(encoder: PictureEncoder, classes: SceneClasses) -> SceneHeads:
             "Boxes and masks need an encoder with feature maps from a quarter to a 32nd of the picture, as "
             "convolutional ones have; choose another, or add --set scene=false."
         )
-    return SceneHeads({reduction: each.shape[1] for reduction, each in maps.items()}, classes)
+    return SceneHeads({reduction: each.shape[1] for reduction, each in maps.items()}, layout)
 
 
 def _head(encoder: PictureEncoder | FeatureEncoder, width: int) -> nn.Module:

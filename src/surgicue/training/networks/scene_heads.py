@@ -7,8 +7,9 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torchvision.ops import Conv2dNormActivation
 
-from surgicue.domain.scene import SceneClasses
+from surgicue.domain.timeline import INSTRUMENT
 from surgicue.runtime.scene.features import MASK_SIDE
+from surgicue.training.layout import Layout
 
 REDUCTIONS = (4, 8, 16, 32)
 _DEEP, _WIDE, _FINE = 96, 64, 32
@@ -26,10 +27,22 @@ def _resized(maps: Tensor, side: int) -> Tensor:
     return functional.interpolate(maps, size=(int(side), int(side)), mode="bilinear")
 
 
+def _vouchers(layout: Layout) -> Tensor:
+    """(scores, classes of box): the power to which a score's chance scales a box's."""
+    powers = torch.zeros(layout.width, len(layout.scene.boxes))
+    for index, label in enumerate(layout.scene.boxes):
+        if (INSTRUMENT, label) in layout.channels:
+            powers[layout.phases + layout.channels.index((INSTRUMENT, label)), index] = 0.5
+    return powers
+
+
 class SceneHeads(nn.Module):
-    def __init__(self, channels: Mapping[int, int], classes: SceneClasses) -> None:
+    vouchers: Tensor
+
+    def __init__(self, channels: Mapping[int, int], layout: Layout) -> None:
         super().__init__()
-        self.classes = classes
+        self.classes = classes = layout.scene
+        self.register_buffer("vouchers", _vouchers(layout), persistent=False)
         self.coarsest = Conv2dNormActivation(channels[32], _DEEP, 1)
         self.coarse = Conv2dNormActivation(channels[16], _DEEP, 1)
         self.coarse_mix = Conv2dNormActivation(_DEEP, _WIDE)
@@ -69,13 +82,16 @@ class SceneHeads(nn.Module):
         context = _resized(self.mask_context(pyramid), finest.shape[2])
         return self.mask_out(context + self.mask_detail(finest)).float()
 
-    def forward(self, maps: Mapping[int, Tensor]) -> dict[str, Tensor]:
+    def forward(self, maps: Mapping[int, Tensor], observation: Tensor) -> dict[str, Tensor]:
         """As `runtime.scene.heads` reads them."""
         pyramid, outputs = self.pyramid(maps), {}
         if self.classes.boxes:
             corners, logits = self.boxes(pyramid, maps[32])
             first, last = corners[:, :2], corners[:, 2:]
-            outputs["boxes"] = torch.cat([(first + last) / 2, last - first, logits.sigmoid()], 1)
+            # Few frames have boxes, and they are chosen for showing instruments. Presence knows the rest too.
+            in_view = observation[:, : len(self.vouchers)].sigmoid() + 1e-20
+            chances = logits.sigmoid() * (in_view.log() @ self.vouchers).exp()[..., None]
+            outputs["boxes"] = torch.cat([(first + last) / 2, last - first, chances], 1)
         if self.classes.regions:
             outputs["mask"] = _resized(self.mask_logits(pyramid, maps[4]), MASK_SIDE).argmax(1)
         return outputs
