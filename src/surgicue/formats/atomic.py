@@ -31,6 +31,11 @@ def create_free(path: Path) -> BinaryIO:
         free = path.with_stem(f"{path.stem}.partial" + (f"-{number}" if number > 1 else ""))
 
 
+def where_kept(kept: Path, path: Path) -> str:
+    """For a message about a failed run that was writing the file that `create_free` gave."""
+    return f"{kept}" if kept == path else f"{kept}; {path} is unchanged"
+
+
 def move_into_place(draft: Path, path: Path) -> None:
     with draft.open("rb+") as written:
         os.fsync(written.fileno())

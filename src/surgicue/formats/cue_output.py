@@ -8,7 +8,7 @@ from typing import BinaryIO
 
 from surgicue.domain.cue import Cue
 from surgicue.domain.errors import SurgicueError
-from surgicue.formats.atomic import check_writable, create_free, move_into_place
+from surgicue.formats.atomic import check_writable, create_free, move_into_place, where_kept
 from surgicue.formats.cue_lines import cue_line
 from surgicue.formats.cue_timeline import CueRuns
 from surgicue.formats.timeline_csv import header_bytes, row_bytes, write_timeline_csv
@@ -80,8 +80,7 @@ class _Output:
             return
         with suppress(OSError, SurgicueError):
             self._layout.tidy(kept)
-        untouched = "" if kept == self._path else f"; {self._path} is unchanged"
-        error.add_note(f"The cues so far are in {kept}{untouched}.")
+        error.add_note(f"The cues so far are in {where_kept(kept, self._path)}.")
 
     @contextmanager
     def _disk_errors(self) -> Iterator[None]:

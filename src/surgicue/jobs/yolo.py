@@ -16,10 +16,10 @@ from surgicue.jobs.extras import require_extra
 from surgicue.training.budget import Budget
 from surgicue.training.layout import annotated_classes
 from surgicue.training.teaching import marks_of
-from surgicue.training.yolo.worker import Job, run_job
+from surgicue.training.yolo.worker import STRIDE, Job, run_job
 
 FILE_NAMES = {"detect": "detector.onnx", "segment": "segmenter.onnx"}
-_STRIDE, _LEAST_SIZE, _MOST_SIZE = 32, 64, 1280
+_LEAST_SIZE, _MOST_SIZE = 64, 1280
 
 
 @dataclass(frozen=True)
@@ -77,9 +77,9 @@ def train_yolo(
 
 
 def _check(request: YoloRequest) -> None:
-    if request.size % _STRIDE or not _LEAST_SIZE <= request.size <= _MOST_SIZE:
+    if request.size % STRIDE or not _LEAST_SIZE <= request.size <= _MOST_SIZE:
         raise SurgicueError(
-            f"The size is {request.size}; give a multiple of {_STRIDE} from {_LEAST_SIZE} to {_MOST_SIZE}."
+            f"The size is {request.size}; give a multiple of {STRIDE} from {_LEAST_SIZE} to {_MOST_SIZE}."
         )
     if request.epochs < 1 or not 0 <= request.seed < 2**31:
         raise SurgicueError("Give 1 or more epochs, and a seed from 0 to 2,147,483,647.")

@@ -4,15 +4,14 @@ import colorsys
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 
 from surgicue.domain.annotations import Size
 from surgicue.domain.cue import Cue
 from surgicue.domain.scene import Detection, Scene, SceneClasses
+from surgicue.video.crop import Pixels
 
 Colour = tuple[int, int, int]
-Pixels = NDArray[np.uint8]
 
 _LEAST_SIDE, _MOST_SIDE = 640, 1280
 _MASK_OPACITY = 90

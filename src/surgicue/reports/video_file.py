@@ -12,7 +12,7 @@ from av.video.reformatter import Colorspace
 from numpy.typing import NDArray
 
 from surgicue.domain.errors import SurgicueError
-from surgicue.formats.atomic import check_writable, create_free, move_into_place
+from surgicue.formats.atomic import check_writable, create_free, move_into_place, where_kept
 
 _MAKER = "Surgicue"
 # In fragments until it is closed, so that it is playable after a kill.
@@ -76,8 +76,7 @@ def video_writer(path: Path, rate_hz: float) -> Iterator[VideoFile]:
         with suppress(OSError, av.FFmpegError):
             video.close()
         if video.written:
-            untouched = "" if video.written == path else f"; {path} is unchanged"
-            error.add_note(f"The video so far is in {video.written}{untouched}.")
+            error.add_note(f"The video so far is in {where_kept(video.written, path)}.")
         raise
     if video.written:
         move_into_place(video.written, path)

@@ -9,9 +9,7 @@ from surgicue.runtime.inputs import prepare_input
 from surgicue.runtime.sessions import open_session
 from surgicue.training import untrained
 from surgicue.training.export import export_perception
-from surgicue.training.yolo.worker import Job, run_job
-
-_STRIDE = 32
+from surgicue.training.yolo.worker import STRIDE, Job, run_job
 
 
 def measure_scene(contenders: Contenders) -> Json:
@@ -24,7 +22,7 @@ def measure_scene(contenders: Contenders) -> Json:
     feeds = [
         (open_session(export_perception(resnet)), prepare_input(pictures[0], "pixels", resnet.input_size))
     ]
-    size = -(-resnet.input_size // _STRIDE) * _STRIDE
+    size = -(-resnet.input_size // STRIDE) * STRIDE
     scaled = prepare_input(pictures[0], "pixels", size).transpose(2, 0, 1).astype(np.float32, order="C") / 255
     for task in ("detect", "segment"):
         feeds.append((open_session(run_job(Job(task, size), contenders.folder / task).read_bytes()), scaled))

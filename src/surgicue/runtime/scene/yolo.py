@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from surgicue.domain.scene import Scene, SceneClasses
 from surgicue.runtime.scene.boxes import LEAST_CONFIDENCE, Floats, Found, detections, select
 from surgicue.runtime.sessions import open_session
+from surgicue.video.crop import Pixels
 
-Pixels = NDArray[np.uint8]
 Taps = tuple[NDArray[np.intp], NDArray[np.intp], Floats]
 """For each new place along an axis: the old one before it, the one after, and the latter's weight."""
 

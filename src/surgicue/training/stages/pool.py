@@ -10,13 +10,14 @@ from torch.nn.utils.rnn import pad_sequence
 
 from surgicue.datasets.dataset import Case
 from surgicue.domain.grid import step_times
-from surgicue.domain.timeline import PHASE, UNLABELLED
+from surgicue.domain.timeline import UNLABELLED
 from surgicue.training.layout import Layout
 from surgicue.training.networks.committee import MEMBERS
 from surgicue.training.recordings import Recording
 from surgicue.training.stages.replay import Replay
 from surgicue.training.stages.variations import rearranged, stretched
 from surgicue.training.targets import Targets, sample_targets
+from surgicue.training.teaching import has_phases
 
 _MOST_VARIATIONS = 30
 _REARRANGED_SHARE = 0.15
@@ -86,9 +87,7 @@ def build_pool(
     ]
     replay = Replay(layout, donors, hold_steps=int(np.median(holds)))
     real = {each.case.id: (each, scores) for each, scores in honest}
-    cases = [
-        case for case in cases if PHASE in case.timeline.tracks and case.timeline.tracks[PHASE].intervals
-    ]
+    cases = [case for case in cases if has_phases(case)]
     # Donors are dealt first, so that every fold has some.
     dealt = sorted(
         (cases[index] for index in torch.randperm(len(cases))), key=lambda case: case.id not in real

@@ -13,6 +13,8 @@ from typing import Any
 from surgicue.domain.errors import SurgicueError
 from surgicue.domain.progress import QUIET, Progress
 
+STRIDE = 32
+"""The side of YOLO's picture is a multiple of this."""
 _DONE = "surgicue-done "
 _START = "start.pt"
 _BATCH = 16
