@@ -12,7 +12,7 @@ from surgicue.cli.tables import make_table, plain
 from surgicue.datasets.dataset import SPLITS
 from surgicue.datasets.dataset_file import FILE_NAME
 from surgicue.datasets.drafting.cases import Draft
-from surgicue.formats.text import gathered
+from surgicue.formats.text import counted, gathered
 from surgicue.jobs.init import InitReport
 
 _MOST_NAMED = 12
@@ -79,7 +79,7 @@ def _assumptions(report: InitReport, crop: bool) -> Iterator[str]:
         option = "--crop " + " ".join(map(str, crops.most_common(1)[0][0]))
         state = "They are cropped" if crop else "A crop is proposed for each; remove its # to use it"
         yield (
-            f"{_count(crops.total(), 'recording')} with black borders. {state}. A model that is trained on "
+            f"{counted(crops.total(), 'recording')} with black borders. {state}. A model that is trained on "
             f"crops must be run on them, as with {option}."
         )
 
@@ -109,13 +109,9 @@ def _ending(report: InitReport) -> Iterator[str]:
         return
     splits = Counter(draft.keys["split"] for draft in report.cases if draft.is_new)
     shares = ", ".join(f"{splits[split]} {split}" for split in SPLITS if splits[split])
-    yield f"Wrote {report.written} with {_count(splits.total(), 'new case')}{f': {shares}' * bool(shares)}."
+    yield f"Wrote {report.written} with {counted(splits.total(), 'new case')}{f': {shares}' * bool(shares)}."
     if report.written != own:
         yield f"{own} is your own, so it is unchanged. If the proposal is right, put it in its place."
     path = subprocess.list2cmdline([report.written]) if os.name == "nt" else shlex.quote(str(report.written))
     yield f"Next: surgicue check {path} --sheet sheet.html"
     yield f"Then: surgicue train {path} -o model.surgicue"
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"

@@ -68,8 +68,8 @@ def report(
     from surgicue.cli.console import messages, results
     from surgicue.cli.progress import ConsoleProgress
     from surgicue.cli.tables import plain
+    from surgicue.formats.text import counted
     from surgicue.jobs.report import ReportRequest, write_report
-    from surgicue.reports.pages.words import counted
 
     procedure = None
     if model:

@@ -8,7 +8,7 @@ from rich.table import Table
 
 from surgicue.cli.console import messages, results
 from surgicue.cli.tables import Row, make_table, plain
-from surgicue.reports.pages.words import counted
+from surgicue.formats.text import counted
 
 Scores = Mapping[str, Any]
 

@@ -14,6 +14,12 @@ from typing import BinaryIO
 from surgicue.domain.errors import SurgicueError
 
 
+def check_page(path: Path, what: str) -> None:
+    if path.suffix.lower() not in (".html", ".htm"):
+        raise SurgicueError(f"Cannot write {what} to {path}; end the name in .html.")
+    check_writable(path)
+
+
 def check_writable(path: Path) -> None:
     """Fail now, and not after an hour's work, if `path` cannot be written."""
     if path.is_dir():

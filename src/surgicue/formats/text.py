@@ -76,6 +76,10 @@ def gathered(notes: Iterable[str]) -> list[str]:
     return [f"{own[0]}{f' and {len(own) - 1} more' * (len(own) > 1)}: {text}" for text, own in places.items()]
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
 def listed(names: Sequence[str]) -> str:
     shown = ", ".join(map(quoted, names[:_MOST_NAMED]))
     return shown if len(names) <= _MOST_NAMED else f"{shown} and {len(names) - _MOST_NAMED} more"

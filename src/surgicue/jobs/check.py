@@ -15,8 +15,9 @@ from surgicue.datasets.summary import CaseSummary, SplitSummary, summarise_case,
 from surgicue.domain.errors import SurgicueError
 from surgicue.domain.procedure import Procedure
 from surgicue.domain.progress import QUIET, Progress
+from surgicue.formats.atomic import check_page
 from surgicue.formats.text import gathered
-from surgicue.jobs.check_sheet import check_sheet_path, write_sheet
+from surgicue.jobs.check_sheet import write_sheet
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,7 @@ def check_dataset(
     `sheet` is where to write a contact sheet of the `sheet_cases`, or of all.
     """
     if sheet is not None:
-        check_sheet_path(sheet)
+        check_page(sheet, "a contact sheet")
     elif sheet_cases:
         raise SurgicueError("--case chooses cases for a contact sheet; add --sheet FILE.html.")
     try:

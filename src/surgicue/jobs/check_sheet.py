@@ -19,7 +19,7 @@ from surgicue.domain.errors import SurgicueError
 from surgicue.domain.grid import Frame
 from surgicue.domain.progress import Progress
 from surgicue.domain.timeline import INSTRUMENT, PHASE, Interval, Timeline, Track, station_of
-from surgicue.formats.atomic import atomic_path, check_writable
+from surgicue.formats.atomic import atomic_path
 from surgicue.formats.text import clock_text
 from surgicue.video.source import PixelSource
 
@@ -50,12 +50,6 @@ class CaseSheet:
     ribbon: Sequence[Interval]
     phases: Sequence[Tile]
     changes: Sequence[tuple[str, Tile, Tile]]
-
-
-def check_sheet_path(path: Path) -> None:
-    if path.suffix.lower() not in (".html", ".htm"):
-        raise SurgicueError(f"Cannot write a contact sheet to {path}; end the name in .html.")
-    check_writable(path)
 
 
 def write_sheet(dataset: Dataset, path: Path, ids: Sequence[str], progress: Progress) -> None:

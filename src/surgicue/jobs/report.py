@@ -12,6 +12,7 @@ from surgicue.domain.nurse import HandoverRecord
 from surgicue.domain.procedure import Procedure
 from surgicue.domain.progress import QUIET, Progress
 from surgicue.domain.timeline import Timeline
+from surgicue.formats.atomic import check_page
 from surgicue.formats.cholec80 import CHOLEC80_FPS
 from surgicue.formats.text import listed
 from surgicue.jobs import report_files
@@ -69,7 +70,7 @@ def live_report(
 
 
 def write_report(request: ReportRequest, progress: Progress = QUIET) -> Written:
-    report_files.check_page(request.output)
+    check_page(request.output, "a report")
     if request.tables:
         report_files.check_tables(request.tables)
     path = request.dataset or next(filter(None, map(dataset_file, [*request.cases, *request.peers])), None)
@@ -80,11 +81,10 @@ def write_report(request: ReportRequest, progress: Progress = QUIET) -> Written:
     cases, peers = _read(request, Finder(dataset, notes), reader, namer, notes, progress)
 
     optional = [phase for phase, page in dataset.guide.items() if page.optional] if dataset else []
-    everyone = list({found.identity: (found, record) for found, record in (*peers, *cases)}.values())
-    course = course_of(everyone, procedure, optional)
-    cases, peers = (
-        [(found, spelt(found, record, course.procedure)) for found, record in each] for each in (cases, peers)
-    )
+    everyone = {found.identity: (found, record) for found, record in (*peers, *cases)}
+    course = course_of(list(everyone.values()), procedure, optional)
+    records = {identity: spelt(*each, course.procedure) for identity, each in everyone.items()}
+    cases, peers = ([(found, records[found.identity]) for found, _ in each] for each in (cases, peers))
     everybody, reviews = reviews_among(cases, peers, course)
     told = list(_caveats(cases, peers, course, procedure is None, reader.assumed_a_rate))
     heading = Heading(request.title, notes=told)

@@ -5,7 +5,8 @@ from pathlib import Path
 
 from surgicue.datasets.dataset import Dataset
 from surgicue.domain.timeline import Timeline
-from surgicue.jobs.report_files import check_page, write_text
+from surgicue.formats.atomic import check_page
+from surgicue.jobs.report_files import write_text
 from surgicue.jobs.report_names import Namer, Names
 from surgicue.jobs.report_reading import spelt_record
 from surgicue.metrics.alignment import ScoredCase
@@ -16,7 +17,7 @@ from surgicue.reports.review.record import About, against, record_of_cues
 
 class EvaluationReport:
     def __init__(self, path: Path, names: Names = "safe") -> None:
-        check_page(path)
+        check_page(path, "a report")
         self._path = path
         self.namer = Namer(names)
 

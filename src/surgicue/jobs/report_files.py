@@ -5,18 +5,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from surgicue.domain.errors import SurgicueError
-from surgicue.formats.atomic import atomic_path, check_writable
+from surgicue.formats.atomic import atomic_path
 from surgicue.formats.folders import make_folder
 from surgicue.reports.pages.render import Heading, case_page
 from surgicue.reports.review.case import Review
 from surgicue.reports.review.cohort import trends
 from surgicue.reports.review.tables import csv_tables, is_table
-
-
-def check_page(path: Path) -> None:
-    if path.suffix.lower() not in (".html", ".htm"):
-        raise SurgicueError(f"Cannot write a report to {path}; end the name in .html.")
-    check_writable(path)
 
 
 def check_tables(folder: Path) -> None:

@@ -61,7 +61,7 @@ class Reader:
         with located(found.where):
             if isinstance(said, Timeline):
                 said = respelt(said, procedure)
-            else:
+            elif self._procedure is None:
                 said = [within(procedure, cue) for cue in said]
             return against(record, respelt(truth, procedure), said, procedure)
 

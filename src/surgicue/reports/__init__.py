@@ -1,1 +1,1 @@
-"""What people look at: the annotated video."""
+"""What people look at: reviews of cases, contact sheets and the annotated video."""

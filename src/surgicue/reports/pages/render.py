@@ -11,6 +11,7 @@ from urllib.parse import quote
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from surgicue.domain.procedure import Procedure
+from surgicue.formats.text import counted
 from surgicue.reports.pages import drawing, words
 from surgicue.reports.review.amounts import DURATION, Course, seconds_by_label
 from surgicue.reports.review.case import FEWEST_PEERS, Review
@@ -86,7 +87,7 @@ def _environment() -> Environment:
         autoescape=True,
         undefined=StrictUndefined,
     )
-    for each in (words.clock, words.spoken, words.less, words.figure, words.counted, words.sentence):
+    for each in (words.clock, words.spoken, words.less, words.figure, counted, words.sentence):
         environment.filters[each.__name__] = each
     environment.filters |= {"pieces": words.pieces, "of": drawing.percent, "kind_of": words.kind_of}
     environment.filters["flat"] = lambda lists: list(chain.from_iterable(lists))
