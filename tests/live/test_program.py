@@ -129,3 +129,10 @@ def test_a_mistake_is_refused_before_any_case(tmp_path, monkeypatch, arguments, 
 
 def test_an_address_in_the_place_of_the_model_keeps_its_password():
     assert "Zq" not in refusal("run", "rtsp://me:Zq@127.0.0.1/a", MODEL_PATH)
+
+
+def test_a_persons_labels_are_refused_as_the_output_before_any_case(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (labels := tmp_path / "mine.csv").write_text("Start,Phase\n0,Incision\n", encoding="utf-8")
+    assert "never replaced" in refusal("run", MODEL_PATH, "camera:0", "-o", labels)
+    assert list(tmp_path.iterdir()) == [labels]

@@ -10,7 +10,7 @@ from threading import Event, Thread
 
 from surgicue.domain.cue import Cue
 from surgicue.domain.errors import SurgicueError
-from surgicue.formats.atomic import check_writable
+from surgicue.formats.cue_output import check_cue_output
 from surgicue.jobs.run import write_cues
 from surgicue.live.theatre import Said, Theatre
 
@@ -21,7 +21,7 @@ _log = logging.getLogger("surgicue")
 def check_live_output(output: Path) -> None:
     if output.suffix.lower() not in (".jsonl", ".csv"):
         raise SurgicueError(f"Cannot write live cues to {output}; end the name in .jsonl or .csv.")
-    check_writable(output)
+    check_cue_output(output)
 
 
 @contextmanager
