@@ -72,6 +72,23 @@ def another_camera() -> None:
         _print(title, shares)
 
 
+def few_recordings() -> None:
+    """Each model's check is fitted again, on only three of its whole operations."""
+    from surgicue.training.recordings import decode_cases
+    from surgicue.training.stages.view import VIEW_FRAMES, fit_view
+
+    photographs, left_out, rows = list(_photographs(np.random.default_rng(0))), _left_out(), []
+    for place, (model, case) in enumerate(left_out):
+        cases = [left_out[place - back][1] for back in (1, 2, 3)]
+        store = decode_cases(cases, {}, 1, "pixels", model.manifest.input_size, None, float)
+        view = fit_view(model.graphs.perception, store, store.of(cases), VIEW_FRAMES)
+        few = Model(replace(model.manifest, view=view), model.graphs)
+        frames = (frame.data for frame in case.source.frames(1))
+        rows.append((_share_ok(few, frames), 1 - _share_ok(few, photographs)))
+    for title, shares in zip(("left out, ok", "photographs not ok"), zip(*rows, strict=True), strict=True):
+        _print(title, shares)
+
+
 def _left_out() -> list[tuple[Model, Case]]:
     cases = [case for case in cholec80("pixels").cases if case.source]
     return [
@@ -107,4 +124,4 @@ def _print(title: str, shares: Sequence[float]) -> None:
 
 
 if __name__ == "__main__":
-    run_chosen(__doc__, unrelated, operations, another_camera)
+    run_chosen(__doc__, unrelated, operations, another_camera, few_recordings)

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from surgicue.runtime.footage import learn_footage
+from surgicue.runtime.footage import StandIns, learn_footage
 
 WIDTH = 24
 
@@ -44,3 +44,21 @@ def test_a_short_stretch_from_another_camera_vouches_for_whole_operations():
 def test_the_least_footage_gives_a_check_that_accepts_it(looks):
     footage = learn_footage([looks, looks[:0]])
     assert len(footage.mean) <= 96 and accepted(footage, [looks]) == 1
+
+
+def test_stand_ins_widen_few_recordings_up_to_the_strangers_and_leave_many_alone():
+    rng = np.random.default_rng(0)
+    looks = rng.normal(size=(10, 200, 4))
+    # Light moves the first channel, though no recording shows that, and a stranger moves the second.
+    stand_ins = StandIns(rng.normal(size=(200, 4)) * [5, 0, 0, 0], np.add(looks[0], [0, 20, 0, 0]))
+    relit, unusual, stranger = np.array([[12, 0, 0, 0], [0, 10, 0, 0], [0, 19, 0, 0]])
+    assert (learn_footage(looks[:3]).strangeness(np.array([relit, unusual])) > 1).all()
+    few = learn_footage(looks[:3], stand_ins=stand_ins)
+    assert few.strangeness(relit) < few.strangeness(unusual) < 1 < few.strangeness(stranger)
+    assert learn_footage(looks, stand_ins=stand_ins) == learn_footage(looks)
+
+
+def test_strangers_that_look_usual_do_not_narrow_the_limit():
+    looks = np.random.default_rng(0).normal(size=(3, 200, 4))
+    grey = StandIns(np.zeros((1, 4)), looks[0])
+    assert learn_footage(looks, stand_ins=grey) == learn_footage(looks)

@@ -5,12 +5,16 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 
-from surgicue.runtime.calibration import calibrated, looks_of
-from surgicue.runtime.sessions import open_session
-from surgicue.runtime.view import Stillness, ViewCheck
+from surgicue.runtime.calibration import calibrated, look_of, looks_of
+from surgicue.runtime.footage import ENOUGH_RECORDINGS, Looks, StandIns
+from surgicue.runtime.sessions import Session, open_session
+from surgicue.runtime.view import Picture, Stillness, ViewCheck, is_dark
+from surgicue.training.augmentation import augment
+from surgicue.training.recipes import RECIPES
 from surgicue.training.recordings import Recording, Store
 
 VIEW_FRAMES = 2000
+_ALTERED_FRAMES = 500
 
 
 def fit_view(perception: bytes, store: Store, recordings: Sequence[Recording], most_frames: int) -> ViewCheck:
@@ -21,7 +25,25 @@ def fit_view(perception: bytes, store: Store, recordings: Sequence[Recording], m
     cases += [each.rows for case_id, each in store.annotated.items() if case_id not in store.recordings]
     stride = -(-sum(map(len, cases)) // most_frames)
     looks = [looks_of(session, store.inputs[rows[::stride]]) for rows in cases]
-    return calibrated(looks, float(np.median([_frozen_after_s(store, each) for each in recordings])))
+    frozen_after_s = float(np.median([_frozen_after_s(store, each) for each in recordings]))
+    if not 0 < sum(len(each) > 0 for each in looks) < ENOUGH_RECORDINGS:
+        return calibrated(looks, frozen_after_s)
+    rows = np.concatenate([rows[::stride] for rows in cases])
+    lit = [row for row in rows if not is_dark(store.inputs[row])]
+    step = -(-len(lit) // _ALTERED_FRAMES)
+    stand_ins = _stand_ins(session, store.inputs[lit[::step]], np.concatenate(looks)[::step])
+    return calibrated(looks, frozen_after_s, stand_ins=stand_ins)
+
+
+def _stand_ins(session: Session, pictures: Picture, looks: Looks) -> StandIns:
+    recipe = RECIPES["default"].model_copy(update={"size": pictures.shape[1], "train_size": None})
+    varied = [
+        augment(part, recipe, mirror=False)[0].byte().cpu().numpy()
+        for part in np.array_split(pictures, -(-len(pictures) // 32))
+    ]
+    shifted = np.array([look_of(session, picture) for part in varied for picture in part])
+    swapped = np.ascontiguousarray(pictures[::4, ..., ::-1])
+    return StandIns(shifted - looks, np.array([look_of(session, picture) for picture in swapped]))
 
 
 def _frozen_after_s(store: Store, recording: Recording) -> float:
