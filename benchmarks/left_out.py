@@ -43,6 +43,23 @@ def unsure() -> None:
         )
 
 
+def late_start() -> None:
+    """Each operation is joined at 19 evenly spaced moments, with a fresh tracker."""
+    right: dict[int, list[float]] = {span_s: [] for span_s in (30, 120, 300)}
+    for _, model, case in folds():
+        frames, phases = list(case.source.frames(1)), model.procedure.phases
+        for start in np.linspace(0, len(frames), 21)[1:-1].astype(int):
+            start_s, tracker = frames[start].time_s, model.tracker()
+            watched = (each for each in frames[start:] if each.time_s <= start_s + max(right))
+            cues = [cue for each in watched for cue in tracker.steps(each.data, each.time_s)]
+            truth = case.timeline.classes(PHASE, phases, np.array([cue.time_s for cue in cues]))
+            hits = [cue.phase == phases[index] for cue, index in zip(cues, truth, strict=True) if index >= 0]
+            for span_s, shares in right.items():
+                shares.append(mean(hits[:span_s]))
+    for span_s, shares in right.items():
+        print(f"Accuracy in the first {span_s} s: {mean(shares):.1%}")
+
+
 def hololens() -> None:
     """The float phase head on every fourth frame, whole and as the app crops it."""
     import torch
@@ -68,4 +85,4 @@ def hololens() -> None:
 
 
 if __name__ == "__main__":
-    run_chosen(__doc__, unsure, hololens)
+    run_chosen(__doc__, unsure, late_start, hololens)

@@ -26,3 +26,7 @@ def test_a_real_return_to_an_earlier_phase_is_followed():
 
 def test_a_recording_may_start_midway_and_skip_a_phase():
     assert followed((1, 60), (3, 60))[[20, 59, 80, 119]].tolist() == [1, 1, 3, 3]
+
+
+def test_a_late_start_is_believed_within_seconds():
+    assert followed((2, 5))[-1] == 2

@@ -11,6 +11,8 @@ STAGES = 4
 # Counts given to moves that no case showed: any phase can follow any other, from any stage.
 _UNSEEN_MOVE, _UNSEEN_IN_DOUBT = 0.05, 0.6
 _EARLY_EXIT = 0.05
+# The chance that a recording starts at any moment of the operation.
+_LATE_START = 0.1
 
 
 def _chain(flat: Tensor) -> Tensor:
@@ -55,7 +57,9 @@ class PhaseFilter(nn.Module):
             moves[each, stage, each, stage] += 1 - onward
             moves[each, stage, each, min(stage + 1, STAGES - 1)] += onward * (1 - exits)
         self.moves.copy_(nn.functional.normalize(moves.reshape(self.moves.shape), p=1))
-        _chain(self.opening.zero_())[:, 0] = opens / opens.sum()
+        opening = _chain(self.opening)
+        opening.copy_(_LATE_START * nn.functional.normalize(steps, p=1, dim=0)[:, None] / STAGES)
+        opening[:, 0] += (1 - _LATE_START) * opens / opens.sum()
 
     def believe(self, log_evidence: Tensor, ahead: Tensor) -> tuple[Tensor, Tensor]:
         """`ahead` is the expected (phase, stage) of the coming step, or zeros before the first."""

@@ -15,7 +15,7 @@ from surgicue.training.layout import Layout
 from surgicue.training.networks.committee import MEMBERS
 from surgicue.training.recordings import Recording
 from surgicue.training.stages.replay import Replay
-from surgicue.training.stages.variations import rearranged, stretched, without_future
+from surgicue.training.stages.variations import joined_late, rearranged, stretched, without_future
 from surgicue.training.targets import Targets, sample_targets
 from surgicue.training.teaching import has_phases
 
@@ -27,6 +27,7 @@ _REARRANGED_SHARE, _REARRANGED_IN_DOUBT = 0.15, 0.6
 # cases weigh as this many more.
 _ODD_CASES, _FEW_DONORS = 2, 10
 _DISGUISED_SHARE = 0.7
+_LATE_SHARE = 0.25
 # A difficult operation looks odd and takes long, so neither the frames nor the clock tell its phase.
 _PACES, _ODD_PACES = 0.2, 0.6
 _STEPS_AT_ONCE = 150_000
@@ -118,6 +119,8 @@ def build_pool(
             targets = rearranged(targets)
         elif varied and odd:
             targets = without_future(targets)
+        if varied and torch.rand(()) < _LATE_SHARE:
+            targets = joined_late(targets)
         if not len(targets):
             return torch.empty(0, layout.width), torch.empty(0, dtype=torch.bool), targets
         # A donor of another fold would show its errors to the member that is meant to be blind to it.
