@@ -5,7 +5,7 @@ from surgicue.domain.errors import SurgicueError
 from surgicue.domain.procedure import Procedure
 from surgicue.training.layout import Layout
 from surgicue.training.networks.network import Network
-from surgicue.training.recipes import RECIPES, choose_recipe
+from surgicue.training.recipes import RECIPES, choose_recipe, continued_recipe
 
 
 @pytest.mark.parametrize(
@@ -28,6 +28,14 @@ def test_a_new_size_is_also_the_size_in_training():
     assert choose_recipe("default", {"size": 96}).train_size is None
 
 
+def test_training_on_from_a_distilled_model_keeps_its_shape_but_not_its_teacher_or_schedule():
+    shape, schedule = {"size": 96}, {"epochs": 200, "batch": 128}
+    distilled = choose_recipe("default", shape | schedule | {"teacher": "resnet50"})
+    assert continued_recipe(distilled.model_dump()) == choose_recipe("default", shape)
+    untaught = choose_recipe("default", shape | schedule)
+    assert continued_recipe(untaught.model_dump()) == untaught
+
+
 def test_the_chosen_core_decides_which_settings_apply():
     assert choose_recipe("default", {"core": "ltcontext", "stages": 2}).stages == 2
 
@@ -45,6 +53,8 @@ def test_the_chosen_core_decides_which_settings_apply():
         ("scrubnurse", {"window": 5}, "window does not apply to scrubnurse"),
         ("surgeonassist", {"workflow_epochs": 5}, "workflow_epochs does not apply"),
         ("svrcnet", {"frozen_stages": 1}, "frozen_stages does not apply"),
+        ("surgeonassist", {"teacher": "resnet50"}, "teacher does not apply"),
+        ("default", {"teacher_epochs": 5}, "it needs a teacher"),
         ("phasenet", {"window": 10}, "only the newest frame"),
         ("phasenet", {"pooling": "mean-max"}, "not alexnet"),
     ],

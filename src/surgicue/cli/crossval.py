@@ -26,6 +26,7 @@ def crossval(
     seed: options.Seed = 0,
     encoder: options.Encoder = None,
     weights: options.WeightsFile = None,
+    teacher_weights: options.TeacherWeights = None,
     settings: options.Settings = None,
     timed: options.Timed = None,
     as_json: options.AsJson = False,
@@ -45,7 +46,14 @@ def crossval(
     budget = budget_of(minutes)
     reading = parallel.reading(workers, scheduler, keep_frames)
     request = options.training_request(
-        recipe, seed, encoder, weights, settings, earlier=earlier, reading=reading
+        recipe,
+        seed,
+        encoder,
+        weights,
+        settings,
+        earlier=earlier,
+        reading=reading,
+        teacher_weights=teacher_weights,
     )
     loaded = load_dataset(dataset)
     by_operator = by == "operator"

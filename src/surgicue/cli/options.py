@@ -49,6 +49,7 @@ Encoder = Annotated[str | None, Option(help="Any timm model, instead of the reci
 WeightsFile = Annotated[
     Path | None, Option(help="A file of the encoder's pretrained weights, for offline use.")
 ]
+TeacherWeights = Annotated[Path | None, Option(help="The same for a teacher, with --set teacher=NAME.")]
 Settings = Annotated[
     list[str] | None,
     Option("--set", metavar="NAME=VALUE", help="Change a setting of the recipe. Repeatable."),
@@ -64,18 +65,21 @@ def training_request(
     yolo: list[Path] | None = None,
     earlier: Path | None = None,
     reading: "Reading | None" = None,
+    teacher_weights: Path | None = None,
 ) -> "Request":
     from surgicue.runtime.model_file import read_model
     from surgicue.training.reading import Reading
-    from surgicue.training.recipes import Recipe, changed_recipe, choose_recipe
+    from surgicue.training.recipes import changed_recipe, choose_recipe, continued_recipe
     from surgicue.training.request import Request
 
     changes = changed_settings(encoder, settings)
     if earlier and not recipe:
-        chosen = changed_recipe(Recipe(**read_model(earlier)[0].recipe), changes)
+        chosen = changed_recipe(continued_recipe(read_model(earlier)[0].recipe), changes)
     else:
         chosen = choose_recipe(recipe or "default", changes)
-    return Request(chosen, seed, weights, tuple(yolo or ()), earlier, reading or Reading())
+    if teacher_weights and not chosen.teacher:
+        raise SurgicueError("--teacher-weights needs the teacher's name; add --set teacher=NAME.")
+    return Request(chosen, seed, weights, tuple(yolo or ()), earlier, reading or Reading(), teacher_weights)
 
 
 def changed_settings(encoder: str | None, settings: list[str] | None) -> dict[str, str]:

@@ -21,6 +21,7 @@ def train(
     seed: options.Seed = 0,
     encoder: options.Encoder = None,
     weights: options.WeightsFile = None,
+    teacher_weights: options.TeacherWeights = None,
     settings: options.Settings = None,
     yolo: Annotated[
         list[Path] | None,
@@ -39,7 +40,15 @@ def train(
     budget = job.budget_of(minutes)
     reading = parallel.reading(workers, scheduler, keep_frames)
     request = options.training_request(
-        recipe, seed, encoder, weights, settings, yolo, earlier=earlier, reading=reading
+        recipe,
+        seed,
+        encoder,
+        weights,
+        settings,
+        yolo,
+        earlier=earlier,
+        reading=reading,
+        teacher_weights=teacher_weights,
     )
     with carrying_on_note():
         job.train(load_dataset(dataset), request, output, budget, ConsoleProgress())

@@ -35,6 +35,7 @@ def tune(
     seed: options.Seed = 0,
     encoder: options.Encoder = None,
     weights: options.WeightsFile = None,
+    teacher_weights: options.TeacherWeights = None,
     settings: options.Settings = None,
     workers: Annotated[
         int | None,
@@ -54,13 +55,16 @@ def tune(
     parallel.check(workers, scheduler)
     pool = Pool(workers or 1, scheduler)
     reading = Reading(None if pool == Pool() else 1, keep_frames=keep_frames)
-    request = options.training_request(recipe, seed, encoder, weights, settings, reading=reading)
+    request = options.training_request(
+        recipe, seed, encoder, weights, settings, reading=reading, teacher_weights=teacher_weights
+    )
     fixed = list(options.changed_settings(encoder, settings))
     planned = plan.plan_search(load_dataset(dataset), request, metric, vary or (), fixed, trial_minutes)
     with carrying_on_note():
         found = search.tune(planned, output, trials, seeds, pool, ConsoleProgress())
     command = ["surgicue", "train", str(dataset), "--recipe", request.recipe.name]
     command += ["--weights", str(weights)] * bool(weights)
+    command += ["--teacher-weights", str(teacher_weights)] * bool(teacher_weights)
     command += [
         part for name, value in found["best"]["settings"].items() for part in ("--set", f"{name}={value}")
     ]

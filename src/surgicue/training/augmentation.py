@@ -6,6 +6,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
+from torch.nn import functional
 
 from surgicue.training import hardware
 from surgicue.training.recipes import Recipe
@@ -86,7 +87,8 @@ def augment(
         reach: Tensor | float = 1 - zoom
     else:
         zooms, stretch = uniform(0.7, 1.1), uniform(-0.2, 0.2).exp()
-        wide, high, angle = zooms * stretch * across, zooms / stretch, uniform(-0.3, 0.3)
+        turn = 0.6 if recipe.augmentation == "heavy" else 0.3
+        wide, high, angle = zooms * stretch * across, zooms / stretch, uniform(-turn, turn)
         reach = (1 - zooms).abs() + 0.05
     warp = Warp(wide, high, angle, reach * uniform(-1, 1), reach * uniform(-1, 1))
     pixels = warp[own].sample(frames, recipe.train_size or recipe.size)
@@ -98,4 +100,16 @@ def augment(
     colour = colour + strength * uniform(-0.04, 0.04, 3, 3)
     offset = strength * uniform(-15, 15)
     recoloured = torch.baddbmm(offset[own], pixels.view(len(frames), -1, 3).float(), colour[own])
-    return recoloured.clamp_(0, 255).view(pixels.shape), warp
+    viewed = recoloured.clamp_(0, 255).view(pixels.shape)
+    if recipe.augmentation == "heavy":
+        softness, noise, gamma = (uniform(*span, 1, 1, 1)[own] for span in ((-0.6, 1), (-4, 5), (-0.3, 0.3)))
+        grain = torch.randn(count, *viewed.shape[1:3], 1, device=viewed.device)[own] * noise.clamp(min=0)
+        viewed = _as_another_camera(viewed, softness, grain, gamma.exp())
+    return viewed, warp
+
+
+def _as_another_camera(views: Tensor, softness: Tensor, grain: Tensor, gamma: Tensor) -> Tensor:
+    """A negative softness sharpens."""
+    blurred = functional.avg_pool2d(views.permute(0, 3, 1, 2), 3, 1, 1, count_include_pad=False)
+    focused = views.lerp(blurred.permute(0, 2, 3, 1), softness) + grain
+    return (255 * (focused.clamp_(0, 255) / 255) ** gamma).contiguous()

@@ -23,6 +23,7 @@ from surgicue.training.networks.encoders import FeatureEncoder
 from surgicue.training.networks.network import Network
 from surgicue.training.observing import observe
 from surgicue.training.recordings import Annotated, Recording, Store
+from surgicue.training.stages.distillation import Distillation
 from surgicue.training.stages.end_to_end import fit_end_to_end
 from surgicue.training.stages.framewise import fit_framewise
 from surgicue.training.stages.retention import Retention
@@ -30,6 +31,7 @@ from surgicue.training.stages.view import VIEW_FRAMES, fit_view
 
 _FOLDS = 3
 _FIRST_PART = 0.4
+_TEACHER_TIME = 0.3
 _CHECKED_FRAMES = 2000
 
 Observed = list[tuple[Recording, Tensor]]
@@ -53,6 +55,7 @@ class PerceptionPlan:
     val: Sequence[Recording]
     loop: Loop
     retention: Retention
+    distillation: Distillation | None = None
 
     def carry_out(self, budget: Budget) -> PerceptionResult | None:
         """Only the team's leader gets the result."""
@@ -81,7 +84,11 @@ class PerceptionPlan:
             # A head that had not learned a class would teach the temporal model that it never shows.
             if self._classes(annotated) != self._classes(self._annotated("train")):
                 annotated = self._annotated("train")
-            fit_framewise(name, network, self.store, on, annotated, share, self.loop, budget, self.retention)
+            cases = (self.store, on, annotated, share, self.loop)
+            if self.distillation:
+                teacher, teacher_name = self.distillation.teacher, name.replace("Encoder", "Teacher")
+                fit_framewise(teacher_name, teacher, *cases, budget.share(_TEACHER_TIME), self.retention)
+            fit_framewise(name, network, *cases, budget, self.retention, self.distillation)
 
     def _classes(self, annotated: Sequence[Annotated]) -> SceneClasses:
         return annotated_classes(
@@ -195,6 +202,7 @@ class PerceptionPlan:
         elif recipe.int8 and held_out:
             self.loop.progress.note("There was no time to validate int8, so the encoder stays in fp32.")
         with self.loop.progress.task("Learning the view"):
+            self.loop.reseed("view")
             result.view = fit_view(result.graph, self.store, [*self.train, *self.val], viewed)
         return result
 

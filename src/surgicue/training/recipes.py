@@ -23,8 +23,8 @@ class Recipe(BaseModel):
     """Frames are squashed to this much more than `size` on each edge, and cropped."""
     train_size: int | None = Field(default=None, ge=32, le=1024)
     """A smaller side for training, where zoomed crops make things look larger anyway."""
-    pooling: Literal["mean", "mean-max"] = "mean"
-    augmentation: Literal["published", "strong"] = "published"
+    pooling: Literal["mean", "mean-max", "normed"] = "mean"
+    augmentation: Literal["published", "strong", "heavy"] = "published"
     epochs: float = Field(default=25, gt=0)
     least_epoch_steps: int = Field(default=20, ge=1, le=10_000)
     """However few the frames, an epoch has this many steps."""
@@ -38,6 +38,12 @@ class Recipe(BaseModel):
     """Quantise the encoder, and keep the result if validation shows that it costs under one point."""
     scene: bool = False
     """Give the encoder heads for boxes and masks, where the training cases have any."""
+
+    # Distillation
+    teacher: str | None = None
+    """A larger timm model, which learns the cases first and then teaches the encoder."""
+    teacher_epochs: float = Field(default=10, gt=0)
+    teacher_learning_rate: float = Field(default=2e-4, gt=0)
 
     # Workflow
     core: Literal["memory", "window", "ltcontext"]
@@ -62,6 +68,10 @@ class Recipe(BaseModel):
     @property
     def input_size(self) -> int:
         return self.size + 2 * self.margin
+
+    def of_teacher(self) -> "Recipe":
+        own = {"epochs": self.teacher_epochs, "learning_rate": self.teacher_learning_rate}
+        return self.model_copy(update=own | {"encoder": self.teacher, "pooling": "normed", "teacher": None})
 
 
 _PUBLISHED_PHASES = Recipe(
@@ -88,16 +98,7 @@ RECIPES = {
     recipe.name: recipe
     for recipe in (
         _DEFAULT,
-        _DEFAULT.model_copy(
-            update={
-                "name": "headset",
-                "size": 128,
-                "train_size": 96,
-                "epochs": 8,
-                "least_epoch_steps": 50,
-                "scene": False,
-            }
-        ),
+        _DEFAULT.model_copy(update={"name": "headset", "size": 128, "train_size": 104, "scene": False}),
         _PUBLISHED_PHASES,
         _PUBLISHED_PHASES.model_copy(
             update={"name": "svrcnet", "encoder": "resnet50.a1_in1k", "cell": "lstm", "hidden": 512}
@@ -110,6 +111,7 @@ RECIPES = {
     )
 }
 
+_DISTILLATION = ("teacher", "teacher_epochs", "teacher_learning_rate")
 _ONLY_FOR_CORES = {
     **dict.fromkeys(("cell", "window"), ("window",)),
     **dict.fromkeys(("stages", "layers", "beta", "mu", "informed"), ("ltcontext",)),
@@ -117,9 +119,10 @@ _ONLY_FOR_CORES = {
         ("frozen_stages", "scene", "least_epoch_steps", "workflow_epochs", "workflow_learning_rate"),
         ("memory", "ltcontext"),
     ),
+    **dict.fromkeys(_DISTILLATION, ("memory", "ltcontext")),
 }
 _ONLY_FOR_TIMM = ("pooling", "drop_path", "frozen_stages", "train_size")
-_ONLY_FOR_PIXELS = ("encoder", "size", "margin", "augmentation", "int8", "scene", *_ONLY_FOR_TIMM)
+_ONLY_FOR_PIXELS = ("encoder", "size", "margin", "augmentation", "int8", "scene", "teacher", *_ONLY_FOR_TIMM)
 
 
 def choose_recipe(name: str, settings: Mapping[str, Any] | None = None) -> Recipe:
@@ -127,6 +130,15 @@ def choose_recipe(name: str, settings: Mapping[str, Any] | None = None) -> Recip
     if name not in RECIPES:
         raise SurgicueError(f"There is no recipe {name!r}; choose from {', '.join(RECIPES)}.")
     return changed_recipe(RECIPES[name], settings)
+
+
+def continued_recipe(stored: Mapping[str, Any]) -> Recipe:
+    """For training on from a model. Distillation's long schedule is no use without its teacher."""
+    recipe = Recipe(**stored)
+    if not recipe.teacher:
+        return recipe
+    schedule = (*_DISTILLATION, "epochs", "batch", "learning_rate", "frozen_stages", "augmentation")
+    return recipe.model_copy(update={key: getattr(RECIPES[recipe.name], key) for key in schedule})
 
 
 def changed_recipe(original: Recipe, settings: Mapping[str, Any] | None) -> Recipe:
@@ -167,6 +179,8 @@ def _why_idle(recipe: Recipe, setting: str) -> str | None:
         return f"it is for {', '.join(name for name, each in RECIPES.items() if each.core in cores)}"
     if setting in _ONLY_FOR_TIMM and recipe.encoder == "alexnet":
         return "it is for timm's encoders, and not alexnet"
+    if setting in _DISTILLATION[1:] and not recipe.teacher:
+        return "it needs a teacher"
     if setting == "window" and recipe.cell == "none" and recipe.window > 1:
         return "without a cell, only the newest frame is used"
     return None

@@ -18,6 +18,8 @@ class Request:
     earlier: Path | None = None
     """A model to start from, in place of pretrained weights."""
     reading: Reading = field(default_factory=Reading)
+    teacher_weights: Path | None = None
+    """As `weights`, for the recipe's teacher."""
 
 
 def checkpoint_folder(model: Path) -> Path:

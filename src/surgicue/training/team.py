@@ -3,7 +3,7 @@
 Each encodes its own part. The encoder's outputs are then joined, so every process has the whole batch's loss.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any, TypeVar
@@ -70,16 +70,21 @@ class Part:
     count: int
     own: slice
 
-    def perceive(self, perception: Perception, inputs: Tensor) -> tuple[Tensor, dict[int, Tensor]]:
+    def perceive(
+        self, perception: Perception, inputs: Tensor, also: Sequence[int] = ()
+    ) -> tuple[Tensor, dict[int, Tensor]]:
         """From its own inputs, `perception.with_maps` of the whole batch."""
         if len(inputs) == self.count:
-            return perception.with_maps(inputs)
-        joining = perception.encoder.register_forward_hook(lambda _, __, vectors: self._joined(vectors))
+            return perception.with_maps(inputs, also)
+        joining = perception.encoder.register_forward_hook(lambda _, __, vectors: self.joined(vectors))
         with joining, _AsWholeBatch(self):
-            observations, maps = perception.with_maps(inputs)
-        return observations, {reduction: self._joined(each) for reduction, each in maps.items()}
+            observations, maps = perception.with_maps(inputs, also)
+        return observations, {reduction: self.joined(each) for reduction, each in maps.items()}
 
-    def _joined(self, values: Tensor) -> Tensor:
+    def joined(self, values: Tensor) -> Tensor:
+        """From its own rows, those of the whole batch."""
+        if len(values) == self.count:
+            return values
         padding = (0, 0) * (values.ndim - 1) + (self.own.start, self.count - self.own.stop)
         return _Sum.apply(functional.pad(values, padding))
 

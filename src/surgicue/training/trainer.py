@@ -31,6 +31,7 @@ from surgicue.training.recipes import changed_pixel_settings
 from surgicue.training.recordings import decode_cases
 from surgicue.training.request import Request, checkpoint_folder
 from surgicue.training.scene_plan import ScenePlan, plan_scene, unused_annotations
+from surgicue.training.stages.distillation import Distillation
 from surgicue.training.stages.memory import fit_memory
 from surgicue.training.stages.retention import Retention, inherit
 from surgicue.training.stages.scrubnurse import fit_scrubnurse
@@ -89,6 +90,10 @@ def train_model(
         progress.note(f"The cases hold features, so these have no effect: {', '.join(idle)}.")
     network = Network(recipe, layout, width, None if earlier else request.weights or "hub")
     retention = inherit(network, earlier, cases) if earlier else Retention()
+    distillation = None
+    if recipe.teacher and not width:
+        teacher = Network(recipe.of_teacher(), layout, None, request.teacher_weights or "hub")
+        distillation = Distillation(network, teacher)
     parameters = sum(each.numel() for each in network.parameters())
     budget = budget.keeping(_CLOSING_S + _CLOSING_S_A_PARAMETER * parameters)
 
@@ -112,7 +117,7 @@ def train_model(
             f"{dataset.path}: no frame of a train case lies within its phase labels; check the cases' fps."
         )
     val = [each for each in with_phases if each.case.split == "val"]
-    plan = PerceptionPlan(network, store, store.of(seen), val, loop, retention)
+    plan = PerceptionPlan(network, store, store.of(seen), val, loop, retention, distillation)
     if not (perception := plan.carry_out(_perception_budget(network, budget))):
         return team.agreed(network.manifest())
     # The temporal models are small, and the leader fits them alone.
@@ -187,7 +192,8 @@ def _checkpoints(
     output: Path, request: Request, cases: Sequence[Case], dataset: Dataset, scene: ScenePlan
 ) -> Checkpoints:
     """A folder for exactly this job, so that changed data or settings never resume from stale weights."""
-    weights = fingerprint(each for each in (request.weights, request.earlier) if each and each.is_file())
+    starts = (request.weights, request.teacher_weights, request.earlier)
+    weights = fingerprint(each for each in starts if each and each.is_file())
     facts = (
         version("surgicue"),
         request.recipe,

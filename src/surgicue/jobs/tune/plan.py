@@ -42,7 +42,9 @@ class Plan:
             (each.split, each.timeline, each.source and source_key(each.source))
             for each in self.dataset.cases
         ]
-        weights = request.weights and file_hash(request.weights)
+        weights = (
+            "".join(file_hash(each) for each in (request.weights, request.teacher_weights) if each) or None
+        )
         settings = (
             request.recipe,
             request.seed,

@@ -52,10 +52,16 @@ class PictureEncoder(nn.Module):
             # Transformers give tokens, which they pool in their own way.
             return self.backbone.forward_head(maps, pre_logits=True).float()
         pooled = nn.functional.adaptive_avg_pool2d(maps, 1)
-        if self.pooling == "mean-max":
+        if self.pooling != "mean":
             # An instrument's tip fills few cells, and the mean alone drowns it.
             pooled = (pooled + nn.functional.max_pool2d(maps, [int(side) for side in maps.shape[2:]])) / 2
-        return pooled.flatten(1).float()
+        vectors = pooled.flatten(1).float()
+        # Some encoders, such as ConvNeXt, leave their last norm to the classifier.
+        return (
+            nn.functional.layer_norm(vectors, [int(vectors.shape[1])])
+            if self.pooling == "normed"
+            else vectors
+        )
 
     def freeze_first_stages(self, stages: int) -> list[nn.Module]:
         """Stop training what is slow to train and matters least. Returns the layers to keep in eval mode."""
@@ -142,7 +148,7 @@ def _backbone(recipe: Recipe, weights: Weights) -> Any:
             ) from error
         raise SurgicueError(
             f"Could not download the weights of {name} ({cause}). "
-            "Fetch them on a machine with a network, and pass the file with --weights."
+            "Fetch them on a machine with a network, and pass the file with --weights or --teacher-weights."
         ) from error
 
 

@@ -1,5 +1,7 @@
 """Perception: one encoder pass, and what can be told from one frame."""
 
+from collections.abc import Sequence
+
 import torch
 from torch import Tensor, nn
 
@@ -43,11 +45,11 @@ class Perception(nn.Module):
             scores = self.head(vector)
         return torch.cat([scores, vector], -1) if self.with_vector else scores
 
-    def with_maps(self, inputs: Tensor) -> tuple[Tensor, dict[int, Tensor]]:
-        """The observation, and the feature maps that any scene heads take."""
-        if self.scene is None:
+    def with_maps(self, inputs: Tensor, also: Sequence[int] = ()) -> tuple[Tensor, dict[int, Tensor]]:
+        """The observation, and the feature maps that any scene heads take or that are `also` wanted."""
+        if not (reductions := (*also, *(REDUCTIONS if self.scene else ()))):
             return self(inputs), {}
-        with tapped(self.encoder.get_submodule("backbone"), REDUCTIONS) as maps:
+        with tapped(self.encoder.get_submodule("backbone"), reductions) as maps:
             return self(inputs), maps
 
     def with_scene(self, inputs: Tensor) -> tuple[Tensor, dict[str, Tensor]]:
@@ -55,15 +57,21 @@ class Perception(nn.Module):
         return observation, self.scene(maps, observation) if self.scene else {}
 
 
-def _scene_heads(encoder: PictureEncoder, layout: Layout) -> SceneHeads:
+def map_channels(encoder: PictureEncoder) -> dict[int, int]:
+    """The depth of each feature map that the encoder has, by its fraction of the picture."""
     with tapped(encoder.backbone, REDUCTIONS) as maps, torch.no_grad():
         encoder.eval()(torch.zeros(1, encoder.size, encoder.size, 3))
-    if len(maps) < len(REDUCTIONS):
+    return {reduction: each.shape[1] for reduction, each in maps.items()}
+
+
+def _scene_heads(encoder: PictureEncoder, layout: Layout) -> SceneHeads:
+    channels = map_channels(encoder)
+    if len(channels) < len(REDUCTIONS):
         raise SurgicueError(
             "Boxes and masks need an encoder with feature maps from a quarter to a 32nd of the picture, as "
             "convolutional ones have; choose another, or add --set scene=false."
         )
-    return SceneHeads({reduction: each.shape[1] for reduction, each in maps.items()}, layout)
+    return SceneHeads(channels, layout)
 
 
 def _head(encoder: PictureEncoder | FeatureEncoder, width: int) -> nn.Module:

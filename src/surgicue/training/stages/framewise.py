@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from surgicue.training import hardware
 from surgicue.training.augmentation import augment
@@ -19,8 +19,10 @@ from surgicue.training.networks.encoders import PictureEncoder
 from surgicue.training.networks.network import Network
 from surgicue.training.recordings import Annotated, Recording, Rows, Store
 from surgicue.training.sampling import sampler
+from surgicue.training.stages.distillation import DEEPEST, Distillation
 from surgicue.training.stages.retention import Retention
 from surgicue.training.stages.scene_lessons import Lesson, SceneLessons
+from surgicue.training.stages.transplants import transplant
 from surgicue.training.targets import Targets, sample_targets
 from surgicue.training.team import Part
 
@@ -48,6 +50,7 @@ def fit_framewise(
     loop: Loop,
     budget: Budget,
     retention: Retention,
+    distillation: Distillation | None = None,
 ) -> None:
     """Run `share` of the recipe's epochs."""
     recipe, perception, phases = network.recipe, network.perception, network.layout.phases
@@ -86,13 +89,18 @@ def fit_framewise(
         frames, wanted = loader.read(own_rows), targets[picked]
         if pictures:
             inputs, warp = augment(frames, recipe, may_mirror(network), torch.arange(part.count), part.own)
+            if lesson and recipe.augmentation == "heavy":
+                views, wanted = transplant(part.joined(inputs), warp, wanted, lesson, network.layout)
+                inputs = views[part.own]
         else:
             inputs = torch.from_numpy(frames).to(hardware.device())
         total, weights = torch.zeros(()), torch.ones(part.count)
         with hardware.mixed_precision() if pictures else nullcontext():
-            scores, maps = part.perceive(perception, inputs)
-            if retention.reminder:
-                total = total + retention.reminder.loss(perception, part, inputs, scores, maps)
+            scores, maps = said = part.perceive(perception, inputs, [DEEPEST] if distillation else ())
+            if reminder := retention.reminder:
+                total = total + reminder.loss(perception, said, reminder.ask(part, inputs))
+            if distillation:
+                total = total + distillation.loss(perception, said, part, inputs)
             if lessons and lesson and perception.scene:
                 last = slice(len(picked), None)
                 lesson_maps = {key: each[last] for key, each in maps.items()}
@@ -100,14 +108,18 @@ def fit_framewise(
                 wanted = Targets.joined([wanted, lesson.targets])
                 # A few annotated frames come round so often that their labels would swamp the rest.
                 weights[last] = min(len(lessons) / len(rows) / _MANY_ANNOTATED, 1)
-        yield total + frame_loss(scores.cpu(), wanted) @ weights / weights.sum()
+        yield total.cpu() + frame_loss(scores.cpu(), wanted) @ weights / weights.sum()
 
     perception.train()
     if isinstance(perception.encoder, PictureEncoder):
         for norm in perception.encoder.freeze_first_stages(recipe.frozen_stages):
             norm.eval()
-    heads = [head for head in (perception.head, perception.scene) if head is not None]
-    with hardware.training_on_device(perception), Loader(store) as loader:
+    projection = distillation.projection if distillation else None
+    heads = [head for head in (perception.head, perception.scene, projection) if head is not None]
+    trained = nn.ModuleList([perception, projection]) if projection else perception
+    teachers = [distillation.teacher.perception] if distillation else []
+    teachers += [retention.reminder.teacher] if retention.reminder else []
+    with hardware.training_on_device(nn.ModuleList([trained, *teachers])), Loader(store) as loader:
         groups: list[dict[str, Any]] = [
             {"params": [each for each in perception.encoder.parameters() if each.requires_grad]},
             {
@@ -119,7 +131,7 @@ def fit_framewise(
         steps = share * recipe.epochs * steps_an_epoch
         loop.fit(
             name,
-            perception,
+            trained,
             optimiser,
             losses,
             steps,

@@ -4,59 +4,14 @@ import copy
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-import torch
-from torch import Tensor
-from torch.nn import functional
-
 from surgicue.datasets.dataset import Case
 from surgicue.domain.errors import SurgicueError
 from surgicue.training.earlier import Earlier
-from surgicue.training.losses import presence_loss
 from surgicue.training.networks.axes import Vocabulary
 from surgicue.training.networks.carry_over import carry_over
 from surgicue.training.networks.memory_core import MemoryCore
 from surgicue.training.networks.network import Network
-from surgicue.training.networks.perception import Perception
-from surgicue.training.networks.scene_heads import SceneHeads
-from surgicue.training.team import Part
-
-
-@dataclass(frozen=True)
-class Reminder:
-    """The earlier model's answers stand in for the kinds of label that the dataset lacks."""
-
-    teacher: Perception
-    columns: Sequence[int]
-    boxes: bool
-    masks: bool
-
-    def loss(
-        self, student: Perception, part: Part, inputs: Tensor, scores: Tensor, maps: Mapping[int, Tensor]
-    ) -> Tensor:
-        with torch.no_grad():
-            taught, taught_maps = part.perceive(self.teacher.to(inputs.device), inputs)
-        columns = list(self.columns)
-        total = presence_loss(scores[:, columns], taught[:, columns].sigmoid()).sum(-1).mean()
-        if student.scene and self.teacher.scene and (self.boxes or self.masks):
-            total = total + self._scene_loss(student.scene, maps, self.teacher.scene, taught_maps)
-        return total.cpu()
-
-    def _scene_loss(
-        self, heads: SceneHeads, maps: Mapping[int, Tensor], teacher: SceneHeads, taught: Mapping[int, Tensor]
-    ) -> Tensor:
-        pyramid, total = heads.pyramid(maps), torch.zeros(())
-        with torch.no_grad():
-            taught_pyramid = teacher.pyramid(taught)
-            boxes = teacher.boxes(taught_pyramid, taught[32]) if self.boxes else None
-            mask = teacher.mask_logits(taught_pyramid, taught[4]).softmax(1) if self.masks else None
-        if boxes:
-            (corners, logits), chances = heads.boxes(pyramid, maps[32]), boxes[1].sigmoid()
-            outline = (corners - boxes[0]).abs() * chances.amax(1, keepdim=True)
-            naming = presence_loss(logits, chances)
-            total = total + (naming.sum() + outline.sum()) / chances.sum().clamp(min=len(chances))
-        if mask is not None:
-            total = total + functional.cross_entropy(heads.mask_logits(pyramid, maps[4]), mask)
-        return total
+from surgicue.training.stages.imitation import Imitation
 
 
 @dataclass(frozen=True)
@@ -68,7 +23,8 @@ class Retention:
     """The ids of the cases that the earlier model was trained on."""
     complete: bool = False
     """Perception has no new score, so it can observe before any training."""
-    reminder: Reminder | None = None
+    reminder: Imitation | None = None
+    """The earlier model's answers stand in for the kinds of label that the dataset lacks."""
     warm_core: bool = False
     """The temporal model starts from the earlier one."""
     shares: Mapping[str, float] = field(default_factory=dict)
@@ -95,7 +51,7 @@ def inherit(network: Network, earlier: Earlier, cases: Sequence[Case]) -> Retent
     masks = bool(scene and scene.regions) and not any(case.masks for case in train)
     reminder = None
     if unlabelled or boxes or masks:
-        reminder = Reminder(copy.deepcopy(network.perception).eval(), unlabelled, boxes, masks)
+        reminder = Imitation(copy.deepcopy(network.perception).eval(), unlabelled, boxes, masks)
     seen = frozenset(case.id for case in cases if earlier.saw(case))
     # A window recipe's perception has no scores at all.
     observed = {*had.scores, *had.scene} if source.perception.head else set()

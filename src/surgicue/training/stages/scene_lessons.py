@@ -32,7 +32,7 @@ class Lesson:
     rows: Rows
     targets: Targets
     boxes: list[Tensor]
-    """For each of the first frames, a row a box: its corners and its class."""
+    """For each of the first frames, a row a box: its corners and its class. The rarest class is first."""
     masks: NDArray[np.uint8]
 
     def loss(self, heads: SceneHeads, maps: Mapping[int, Tensor], warp: Warp) -> Tensor:
@@ -48,7 +48,7 @@ class Lesson:
             logits = heads.mask_logits(pyramid[masked], maps[4][masked])
             masks = warp[masked].sample(self.masks[..., None], logits.shape[2])
             total = total + _MASK_WEIGHT * mask_loss(logits, masks[..., 0].long())
-        return total.cpu()
+        return total
 
 
 class SceneLessons:
@@ -60,9 +60,12 @@ class SceneLessons:
         self._targets = Targets.joined(
             [sample_targets(each.case.timeline, layout, each.times_s) for each in annotated]
         )
-        self._boxes = [frame.boxes for frame in frames]
+        counts = Counter(label for frame in frames for label in _labels_of(frame.boxes))
+        self._boxes = [sorted(frame.boxes or (), key=lambda box: counts[box.label]) for frame in frames]
         self._labels = layout.scene.boxes
-        box_weights = _box_weights(self._boxes) * bool(self._labels)
+        # Frames with a rare class are drawn more often, and unlabelled ones never.
+        rarities = [[counts[label] ** -0.5 for label in _labels_of(frame.boxes)] for frame in frames]
+        box_weights = torch.tensor([max(each, default=0.0) for each in rarities]) * bool(self._labels)
         mask_weights = torch.from_numpy(self._mask_rows >= 0) * bool(layout.scene.regions)
         self._draws = [
             (sampler(weights), max(round(share * batch), 2) * bool(weights.any()))
@@ -75,7 +78,7 @@ class SceneLessons:
     def draw(self) -> Lesson:
         boxed, masked = (draw(count) for draw, count in self._draws)
         picked = torch.cat([boxed, masked])
-        boxes = [self._as_rows(self._boxes[index] or ()) for index in boxed.tolist()]
+        boxes = [self._as_rows(self._boxes[index]) for index in boxed.tolist()]
         masks = self._masks[self._mask_rows[masked.numpy()]]
         return Lesson(self._rows[picked.numpy()], self._targets[picked], boxes, masks)
 
@@ -84,8 +87,6 @@ class SceneLessons:
         return torch.tensor(rows or [(UNLABELLED,) * 5], dtype=torch.float32)
 
 
-def _box_weights(frames: Sequence[Sequence[Box] | None]) -> Tensor:
-    """Frames with a rare class are drawn more often, and unlabelled ones never."""
-    labels = [() if boxes is None else [box.label for box in boxes] or [""] for boxes in frames]
-    counts = Counter(label for own in labels for label in own)
-    return torch.tensor([max((counts[label] ** -0.5 for label in own), default=0.0) for own in labels])
+def _labels_of(boxes: Sequence[Box] | None) -> list[str]:
+    """A frame that is known to be empty counts as a class of its own."""
+    return [] if boxes is None else [box.label for box in boxes] or [""]
