@@ -1,5 +1,6 @@
 """The `surgicue` program."""
 
+import gc
 import io
 import os
 import signal
@@ -11,6 +12,8 @@ from surgicue.cli.run_one import run_one
 
 
 def main() -> None:
+    # Importing makes many objects and no garbage, so the usual rounds of collection only delay the start.
+    gc.set_threshold(100_000)
     # A scheduler's request to stop gets the same care for cues and checkpoints as Ctrl-C.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     # A label that the terminal's encoding lacks must not end a command.
