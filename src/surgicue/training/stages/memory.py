@@ -50,7 +50,7 @@ def fit_memory(
         )
         pool = build_pool(layout, cases, honest, steps)
         if not retention.warm_core:
-            usual_steps = float(np.median(pool.lengths))
+            usual_steps = float(np.median(pool.lengths[: pool.whole]))
             core.memory.measure(usual_steps)
             core.usual_s.fill_(usual_steps / layout.procedure.rate_hz)
         seen = core.seen(pool.scores)

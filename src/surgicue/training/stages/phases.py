@@ -51,7 +51,7 @@ def fit_phases(
     )
     logits = fitter.honest(head.committee, features, pool.fold)
     # A few cases as they happened may show no skipped step, so then their variations are judged too.
-    judged = pool.first(pool.plain + round(pool.doubt * (len(pool.lengths) - pool.plain)))
+    judged = pool.first(pool.plain + round(pool.doubt * (pool.whole - pool.plain)))
     _tune(head, judged, logits[: len(judged.scores)], seen[: len(judged.scores)])
     return pool.through(believe, logits, seen)[0]
 

@@ -1,5 +1,6 @@
 """The sequences that the default recipe's temporal model learns from."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -15,7 +16,7 @@ from surgicue.training.layout import Layout
 from surgicue.training.networks.committee import MEMBERS
 from surgicue.training.recordings import Recording
 from surgicue.training.stages.replay import Replay
-from surgicue.training.stages.variations import joined_late, rearranged, stretched, without_future
+from surgicue.training.stages.variations import rearranged, stretched, without_future
 from surgicue.training.targets import Targets, sample_targets
 from surgicue.training.teaching import has_phases
 
@@ -27,10 +28,15 @@ _REARRANGED_SHARE, _REARRANGED_IN_DOUBT = 0.15, 0.6
 # cases weigh as this many more.
 _ODD_CASES, _FEW_DONORS = 2, 10
 _DISGUISED_SHARE = 0.7
-_LATE_SHARE = 0.25
 # A difficult operation looks odd and takes long, so neither the frames nor the clock tell its phase.
 _PACES, _ODD_PACES = 0.2, 0.6
+# Late starts for each whole sequence, and their length as a share of one. Longer ones would undo what
+# a whole case's history teaches, such as that clipping is still to come while no clipper has been seen.
+_LATE_STARTS, _LATE_LENGTH = 1 / 3, 0.15
 _STEPS_AT_ONCE = 150_000
+
+Played = tuple[Tensor, Tensor, Targets]
+"""A sequence's scores, which of its steps had a new frame, and its targets."""
 
 
 @dataclass(frozen=True)
@@ -46,6 +52,8 @@ class Pool:
     """How many sequences are plain. They come first."""
     doubt: float
     """Of the order of phases, from 0 to 1."""
+    whole: int
+    """How many sequences are whole cases. The rest start late, as when a camera is connected midway."""
 
     @property
     def plain_rows(self) -> slice:
@@ -64,6 +72,7 @@ class Pool:
             self.lengths[:sequences],
             self.plain,
             self.doubt,
+            min(self.whole, sequences),
         )
 
     def through(self, run: Callable[..., Sequence[Tensor]], *inputs: Tensor) -> list[Tensor]:
@@ -107,8 +116,9 @@ def build_pool(
     )
     folds = {case.id: place % MEMBERS for place, case in enumerate(dealt)}
     donor_folds = torch.tensor([folds.get(each.case.id, -1) for each, _ in honest])
+    ordinary: list[tuple[Case, Played]] = []
 
-    def replayed(case: Case, varied: bool) -> tuple[Tensor, Tensor, Targets]:
+    def replayed(case: Case, varied: bool) -> Played:
         odd = len(honest) < _FEW_DONORS and bool(torch.rand(()) < min(_ODD_CASES / len(honest), 0.5))
         timeline = (
             stretched(case.timeline, rate_hz, _ODD_PACES if odd else _PACES) if varied else case.timeline
@@ -119,8 +129,6 @@ def build_pool(
             targets = rearranged(targets)
         elif varied and odd:
             targets = without_future(targets)
-        if varied and torch.rand(()) < _LATE_SHARE:
-            targets = joined_late(targets)
         if not len(targets):
             return torch.empty(0, layout.width), torch.empty(0, dtype=torch.bool), targets
         # A donor of another fold would show its errors to the member that is meant to be blind to it.
@@ -128,9 +136,11 @@ def build_pool(
         slow = not varied or bool(torch.rand(()) < 0.6)
         if odd and torch.rand(()) < (1 - doubt) * _DISGUISED_SHARE:
             return *replay.observations(replay.disguised(targets), slow, liking), targets
-        return *replay.observations(targets, slow, liking, odd), targets
+        played = *replay.observations(targets, slow, liking, odd), targets
+        ordinary.extend([] if odd else [(case, played)])
+        return played
 
-    def plain(case: Case) -> tuple[Tensor, Tensor, Targets]:
+    def plain(case: Case) -> Played:
         recording, scores = real.get(case.id, (None, None))
         if (
             recording is None
@@ -151,9 +161,18 @@ def build_pool(
     sequences += [
         (case, made) for _ in range(variations) for case in cases if len((made := replayed(case, True))[0])
     ]
+    whole = len(sequences)
+    for index in torch.randperm(len(ordinary))[: int(_LATE_STARTS * whole)]:
+        sequences.append((ordinary[index][0], _joined_late(*ordinary[index][1])))
     scores, fresh, targets = zip(*(made for _, made in sequences), strict=True)
     lengths = [len(each) for each in scores]
     fold = torch.tensor([folds[case.id] for case, _ in sequences]).repeat_interleave(torch.tensor(lengths))
     return Pool(
-        torch.cat(scores), torch.cat(fresh), Targets.joined(targets), fold, lengths, plain_count, doubt
+        torch.cat(scores), torch.cat(fresh), Targets.joined(targets), fold, lengths, plain_count, doubt, whole
     )
+
+
+def _joined_late(scores: Tensor, fresh: Tensor, targets: Targets) -> Played:
+    start = int(torch.randint(len(scores), ()))
+    steps = slice(start, start + math.ceil(_LATE_LENGTH * len(scores)))
+    return scores[steps], fresh[steps], without_future(targets[steps])

@@ -50,11 +50,6 @@ def rearranged(targets: Targets) -> Targets:
     return without_future(targets[torch.cat(phases)])
 
 
-def joined_late(targets: Targets) -> Targets:
-    """From any step onwards, as when the camera is connected during the operation."""
-    return targets[int(torch.randint(max(len(targets), 1), ())) :]
-
-
 def without_future(moved: Targets) -> Targets:
     """For a case in which what comes next, or when, is made up. It teaches nothing about anticipation."""
     return replace(
