@@ -40,6 +40,12 @@ class Bench:
     def ask(self, station, instrument):
         self.controller.ask(station, instrument, self.now_s)
 
+    def give(self, station, instrument, **said):
+        self.ask(station, instrument)
+        self.run(5, **said)
+        self.rehearsal.hand_over()
+        self.run(0)
+
     def of(self, kind):
         return [each for each in self.events if isinstance(each, kind)]
 
@@ -278,6 +284,66 @@ def test_the_record_is_of_what_was_really_taken():
     bench.rehearsal.exchange()
     assert bench.trips == [("Scissors", "handed_over")]
     assert "'Spoon'" in bench.of(Notice)[0].text
+
+
+def test_an_instrument_that_is_not_the_stations_own_is_recorded_too():
+    bench = Bench()
+    bench.run(1)
+    bench.controller.hear(replace(bench.robot.status(), taken=Taken(1, "Grasper", "right")), bench.now_s)
+    bench.run(0)
+    assert bench.trips == [("Grasper", "handed_over")]
+
+
+def test_an_arm_that_finds_another_instrument_in_its_grip_is_stopped():
+    bench = Bench()
+    bench.run(5, right=likely("Hook"))
+    bench.robot.instrument = "Clipper"
+    bench.run(20, right=likely("Hook"))
+    assert bench.orders == ["stage Hook", "stop"]
+
+
+def test_an_offer_lasts_while_it_is_wanted_but_an_arm_that_will_not_leave_it_is_stopped(monkeypatch):
+    bench = Bench()
+    bench.run(60, right=fetch("Hook"))
+    assert bench.robot.state == "offering"
+    monkeypatch.setitem(simulated._OBEYED_IN, "withdraw", ())
+    bench.run(25, right=fetch("Hook"), view="dark")
+    assert bench.robot.state == "offering"
+    bench.run(10, right=fetch("Hook"), view="dark")
+    assert bench.robot.state == "stopped"
+
+
+def test_another_stations_instrument_in_view_does_not_end_the_pause_after_a_handover():
+    bench = Bench()
+    bench.give("right", "Irrigator", seen=["Irrigator"])
+    bench.run(9, right=fetch("Clipper"), seen=["Irrigator"])
+    assert bench.orders == ["stage Irrigator", "offer Irrigator"]
+
+
+def test_one_stations_instrument_coming_back_leaves_the_others_in_use():
+    bench = Bench()
+    for station, instrument in (("left", "Irrigator"), ("right", "Irrigator"), ("right", "Hook")):
+        bench.give(station, instrument)
+    bench.run(40, left=fetch("Irrigator"))
+    assert "Irrigator" in bench.robot.tray and bench.orders[-1] == "offer Hook"
+
+
+def test_a_handover_while_the_camera_is_out_has_its_own_time():
+    bench = Bench()
+    bench.run(10, view="ok")
+    bench.run(60)
+    bench.give("right", "Hook")
+    assert [each.time_s for each in bench.of(HandoverRecord)] == [75]
+
+
+def test_a_handover_that_crosses_the_end_of_a_case_stays_out_of_the_next():
+    bench = Bench()
+    bench.run(5, right=fetch("Hook"))
+    bench.controller.begin_case("next", False)
+    bench.robot.hand_over()
+    bench.run(1)
+    assert bench.trips == [("Hook", "cancelled")]
+    assert "after its case had ended" in bench.of(Notice)[0].text
 
 
 @pytest.fixture

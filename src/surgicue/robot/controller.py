@@ -10,7 +10,7 @@ from surgicue.domain.nurse import HandoverRecord
 from surgicue.domain.procedure import Procedure
 from surgicue.domain.timeline import station_track
 from surgicue.robot.link import LOST_S, Link, Settled
-from surgicue.robot.messages import Command, Order, Status
+from surgicue.robot.messages import Command, Order, Status, Taken
 from surgicue.robot.orders import held_by, is_astray, next_order
 from surgicue.robot.planner import Planner, Policy, Want
 from surgicue.robot.trips import Trips
@@ -47,6 +47,8 @@ class Controller:
         # After disarming it still puts back what it fetched, but never moves an arm that it did not start.
         self._in_charge = False
         self._paused_until_s = self._changed_s = 0.0
+        self._agreed: str | None = None
+        self._is_left_over = False
 
     @property
     def arm_code(self) -> str:
@@ -63,7 +65,9 @@ class Controller:
 
     def end_case(self) -> None:
         self.disarm()
-        self._events += self._trips.close(self._case_s, "cancelled")
+        cancelled = self._trips.close(self.planner.case_s(), "cancelled")
+        self._events += cancelled
+        self._is_left_over |= bool(cancelled)
         self.in_case = False
         self.planner = Planner(self.stations, self._procedure.rate_hz, self._policy)
 
@@ -81,7 +85,7 @@ class Controller:
             raise SurgicueError("This is a replay, not a live case; confirm that the robot should follow it.")
         if not (self.link.status and self.link.listening(now_s)):
             raise SurgicueError("No robot is listening; start it, and then arm it.")
-        self.armed, self._in_charge, self.stopped = True, True, False
+        self.armed, self._in_charge, self.stopped, self._is_left_over = True, True, False, False
         self._may_resume = self.link.status.state == "stopped"
         self._changed_s = now_s
 
@@ -114,14 +118,14 @@ class Controller:
             )
             return
         if self.link.accept(status, now_s):
-            for settled in self.link.settle(status):
+            answered = self.link.settle(status)
+            for settled in answered:
                 self._settle(settled, now_s)
-                if settled.result == "accepted" and is_astray(status, settled.command.order):
-                    self._halt("The robot has another instrument or station than it was told")
+            self._check_grip(status, [each.command.order for each in answered if each.result == "accepted"])
             if before and before.robot == status.robot:
                 self._learn(before, status, now_s)
             elif before:
-                self._events += self._trips.close(self._case_s, "failed")
+                self._events += self._trips.close(self.planner.case_s(now_s), "failed")
                 self._events.append(Notice("The robot has restarted, and is disarmed."))
                 self.disarm()
                 self._in_charge = False
@@ -158,9 +162,17 @@ class Controller:
             return self.planner.want(self.link.status.tray, held_by(self.link.status), now_s)
         return self.planner.want(self._procedure.instruments, None, now_s)
 
-    @property
-    def _case_s(self) -> float:
-        return self.planner.cue.time_s if self.planner.cue else 0.0
+    def _check_grip(self, status: Status, accepted: Sequence[Order]) -> None:
+        """An arm may find that it has the wrong instrument only once it has gripped it."""
+        self._agreed = next((each.instrument for each in accepted if each.action == "stage"), self._agreed)
+        is_other = self._agreed is not None and status.instrument not in (None, self._agreed)
+        if is_other or any(is_astray(status, each) for each in accepted):
+            self._halt("The robot has another instrument or station than it was told")
+        if is_other or status.instrument is None:
+            self._agreed = None
+
+    def _wanted_order(self, status: Status, now_s: float) -> Order | None:
+        return next_order(status, self.want(now_s) if self.armed else None)
 
     def _order(self, status: Status, now_s: float) -> Order | None:
         if status.state == "stopped":
@@ -169,7 +181,7 @@ class Controller:
             return Order("stop")
         if not self._in_charge or now_s < self._paused_until_s:
             return None
-        return next_order(status, self.want(now_s) if self.armed else None)
+        return self._wanted_order(status, now_s)
 
     def _settle(self, settled: Settled, now_s: float) -> None:
         self._events.append(settled)
@@ -183,31 +195,40 @@ class Controller:
     def _learn(self, before: Status, status: Status, now_s: float) -> None:
         if status.state != before.state:
             self._changed_s = now_s
+        if status.taken and status.taken != before.taken:
+            self._hand_over(status.taken, now_s)
         if status.tray != before.tray:
             put_back = [before.instrument] if before.instrument else []
             self.planner.came_back(Counter(status.tray) - Counter([*before.tray, *put_back]))
-        if (taken := status.taken) and taken != before.taken:
-            if taken.instrument in self.stations.get(taken.station, ()):
-                self.planner.handed_over(taken.station, taken.instrument, now_s)
-                self._events.append(self._trips.taken(taken, self._case_s))
-            else:
-                unknown = f"{taken.instrument!a} at {taken.station!a}"
-                self._events.append(Notice(f"Ignored a handover that the procedure lacks: {unknown}."))
+
+    def _hand_over(self, taken: Taken, now_s: float) -> None:
+        if taken.station not in self.stations or taken.instrument not in self._procedure.instruments:
+            unknown = f"{taken.instrument!a} at {taken.station!a}"
+            self._events.append(Notice(f"Ignored a handover that the procedure lacks: {unknown}."))
+        elif self._is_left_over or not self.in_case:
+            # The next patient's record must not get it.
+            self._events.append(Notice(f"The {taken.instrument} was taken after its case had ended."))
+        else:
+            self.planner.handed_over(taken.station, taken.instrument, now_s)
+            self._events.append(self._trips.taken(taken, self.planner.case_s(now_s)))
 
     def _watch(self, status: Status, now_s: float) -> None:
         if status.state != "stopped":
             self._may_resume = False
         if status.instrument is None and not self.link.waiting:
-            for trip in self._trips.close(self._case_s):
+            for trip in self._trips.close(self.planner.case_s(now_s)):
                 self._events.append(trip)
                 if trip.outcome == "failed":
                     self._paused_until_s = now_s + _PAUSE_AFTER_FAILURE_S
-            self._in_charge = self.armed
+            self._in_charge, self._is_left_over = self.armed, False
         if not self._in_charge:
             return
+        # An offer may last as long as it is wanted. Only its withdrawal is timed.
+        if status.state == "offering" and self._wanted_order(status, now_s) is None:
+            self._changed_s = now_s
         if status.state == "stopped" and not self._may_resume:
             self._halt("The robot has halted by itself")
-        elif status.state in ("picking", "returning") and now_s - self._changed_s > STUCK_S:
+        elif status.state in ("picking", "offering", "returning") and now_s - self._changed_s > STUCK_S:
             self._halt(f"One move has taken {STUCK_S:g} s")
 
     def _halt(self, cause: str) -> None:

@@ -1,6 +1,7 @@
 """What the arm ought to be holding, from the surgeon's requests and the cues."""
 
 import math
+from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -45,15 +46,16 @@ class Planner:
         self._stale_s = 1 + 2 / rate_hz
         self._policy = policy
         self.cue: Cue | None = None
-        self._seen_s = -math.inf
+        self._seen_s = self._cue_s = -math.inf
         self._named_s: dict[tuple[str, str | None], float] = {}
         self._fetch_s: dict[tuple[str, str | None], float] = {}
         self._asks: dict[str, tuple[str, float]] = {}
         self._in_use: dict[str, str] = {}
+        self._displaced: Counter[str] = Counter()
         self._settles_s: dict[str, float] = {}
 
     def take(self, cue: Cue, now_s: float, age_s: float) -> None:
-        self.cue = cue
+        before, self.cue, self._cue_s = self.cue, cue, now_s
         if not cue.held:
             self._seen_s = now_s - age_s
         for station, each in (cue.next or {}).items():
@@ -61,8 +63,17 @@ class Planner:
             if each.fetch:
                 self._fetch_s[station, each.instrument] = now_s
         for station, instrument in self._in_use.items():
-            if in_view(cue, instrument):
+            # What was in view already may be another station's.
+            is_others = before and self._is_shared(instrument) and in_view(before, instrument)
+            if in_view(cue, instrument) and not is_others:
                 self._settles_s.pop(station, None)
+
+    def case_s(self, now_s: float = -math.inf) -> float:
+        """The time in the case. It goes on while the camera gives no cues."""
+        if self.cue is None:
+            return 0.0
+        silent_s = now_s - self._cue_s
+        return self.cue.time_s + (silent_s if silent_s > self._stale_s else 0)
 
     def ask(self, station: str, instrument: str, now_s: float) -> None:
         """Stations are served in the order of asking, and a station's new request replaces its old one."""
@@ -75,11 +86,15 @@ class Planner:
         # A request for something else may have crossed the report of this handover.
         if station in self._asks and self._asks[station][0] == instrument:
             del self._asks[station]
+        if station in self._in_use:
+            self._displaced[self._in_use[station]] += 1
         self._in_use[station] = instrument
         self._settles_s[station] = now_s + _SETTLE_S
 
-    def came_back(self, instruments: Collection[str]) -> None:
-        self._in_use = {station: name for station, name in self._in_use.items() if name not in instruments}
+    def came_back(self, instruments: Counter[str]) -> None:
+        """One that a handover has displaced is not the one of its kind that another station holds."""
+        given_up, self._displaced = instruments - self._displaced, self._displaced - instruments
+        self._in_use = {station: name for station, name in self._in_use.items() if name not in given_up}
 
     def lapsed_asks(self, now_s: float) -> list[str]:
         lapsed = [station for station, (_, at_s) in self._asks.items() if now_s - at_s > ASK_LAPSES_S]
@@ -121,7 +136,10 @@ class Planner:
         """The tray may have a spare of what the station holds already."""
         if self._in_use.get(station) == instrument:
             return True
-        return in_view(cue, instrument) and sum(instrument in held for held in self._stations.values()) == 1
+        return in_view(cue, instrument) and not self._is_shared(instrument)
+
+    def _is_shared(self, instrument: str) -> bool:
+        return sum(instrument in held for held in self._stations.values()) > 1
 
     def _to_offer(
         self, upcoming: Mapping[Want, NextInstrument], held: Want | None, now_s: float
