@@ -16,10 +16,10 @@ from surgicue.training.recipes import choose_recipe
 from surgicue.training.request import Request
 
 MODELS = Path(__file__).resolve().parents[1] / "models"
-SIZES = {"size": 192, "train_size": 160}
+VIEWS = {"train_size": 176, "augmentation": "heavy"}
 # Only the encoder and its heads go on from the first stage.
-FIRST_STAGE = SIZES | {"epochs": 16, "int8": False, "workflow_epochs": 0.1}
-SECOND_STAGE = SIZES | {"epochs": 3, "learning_rate": 5e-4}
+FIRST_STAGE = VIEWS | {"size": 224, "epochs": 30, "int8": False, "workflow_epochs": 0.1}
+SECOND_STAGE = VIEWS | {"size": 208, "epochs": 2, "learning_rate": 5e-4}
 
 
 def model() -> None:
