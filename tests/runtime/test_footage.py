@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from surgicue.runtime.footage import StandIns, learn_footage
+from surgicue.runtime.footage import learn_footage
 
 WIDTH = 24
 
@@ -46,19 +46,20 @@ def test_the_least_footage_gives_a_check_that_accepts_it(looks):
     assert len(footage.mean) <= 96 and accepted(footage, [looks]) == 1
 
 
-def test_stand_ins_widen_few_recordings_up_to_the_strangers_and_leave_many_alone():
+def test_altered_frames_widen_few_recordings_their_own_way_and_leave_many_alone():
     rng = np.random.default_rng(0)
-    looks = rng.normal(size=(10, 200, 4))
-    # Light moves the first channel, though no recording shows that, and a stranger moves the second.
-    stand_ins = StandIns(rng.normal(size=(200, 4)) * [5, 0, 0, 0], np.add(looks[0], [0, 20, 0, 0]))
-    relit, unusual, stranger = np.array([[12, 0, 0, 0], [0, 10, 0, 0], [0, 19, 0, 0]])
-    assert (learn_footage(looks[:3]).strangeness(np.array([relit, unusual])) > 1).all()
-    few = learn_footage(looks[:3], stand_ins=stand_ins)
-    assert few.strangeness(relit) < few.strangeness(unusual) < 1 < few.strangeness(stranger)
-    assert learn_footage(looks, stand_ins=stand_ins) == learn_footage(looks)
+    # Light moves the first channel, though no recording shows that.
+    looks, shifts = rng.normal(size=(10, 200, 4)), rng.normal(size=(200, 4)) * [5, 0, 0, 0]
+    relit, stranger = np.array([[12, 0, 0, 0], [0, 6, 0, 0]])
+    assert learn_footage(looks[:3]).strangeness(relit) > 1
+    few = learn_footage(looks[:3], shifts=shifts)
+    assert few.strangeness(relit) < 1 < few.strangeness(stranger)
+    assert learn_footage(looks, shifts=shifts) == learn_footage(looks)
 
 
-def test_strangers_that_look_usual_do_not_narrow_the_limit():
-    looks = np.random.default_rng(0).normal(size=(3, 200, 4))
-    grey = StandIns(np.zeros((1, 4)), looks[0])
-    assert learn_footage(looks, stand_ins=grey) == learn_footage(looks)
+def test_two_unlike_recordings_do_not_let_everything_pass():
+    looks = np.random.default_rng(0).normal(size=(2, 200, 4))
+    looks[1, :, 0] += 30
+    stranger = np.array([15, 10, 0, 0])
+    assert learn_footage(looks).strangeness(stranger) < 1
+    assert learn_footage(looks, shifts=np.zeros((1, 4))).strangeness(stranger) > 1

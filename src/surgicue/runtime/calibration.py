@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from surgicue.domain.errors import SurgicueError
-from surgicue.runtime.footage import Looks, StandIns, learn_footage
+from surgicue.runtime.footage import Looks, learn_footage
 from surgicue.runtime.sessions import Session
 from surgicue.runtime.view import FROZEN_AFTER_S, Picture, ViewCheck, is_dark
 
@@ -23,12 +23,12 @@ def calibrated(
     looks: Sequence[Looks],
     frozen_after_s: float = FROZEN_AFTER_S,
     earlier: ViewCheck | None = None,
-    stand_ins: StandIns | None = None,
+    shifts: Looks | None = None,
 ) -> ViewCheck:
     """`looks` has an array for each recording. What `earlier` accepts stays accepted."""
     if not any(len(each) for each in looks):
         raise SurgicueError("Every frame is dark, so there is nothing to learn from; check the crop.")
     if earlier is None:
-        return ViewCheck((learn_footage(looks, stand_ins=stand_ins),), frozen_after_s)
+        return ViewCheck((learn_footage(looks, shifts=shifts),), frozen_after_s)
     footage = (*earlier.footage, learn_footage(looks, like=earlier.footage[0]))
     return ViewCheck(footage, max(frozen_after_s, earlier.frozen_after_s))

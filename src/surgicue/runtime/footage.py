@@ -19,8 +19,10 @@ _STRAYS = 0.04
 _MOST, _LEEWAY = 0.9, 1.4
 ENOUGH_RECORDINGS = 10
 """Fewer show too little of how recordings differ, and then altered frames stand in for others."""
-# The weight of simulated variety with no recording at all, and the limit as a share of a stranger's distance.
-_VARIETY, _SHORT_OF_STRANGERS = 4.0, 0.85
+# The weight of altered frames with no recording at all.
+_VARIETY = 4.0
+# A Gaussian's own frames lie at about the root of its width. With few recordings the limit is this much more.
+_BEYOND_USUAL = 2.5
 
 
 @dataclass(frozen=True)
@@ -52,25 +54,18 @@ class Footage:
         return np.array(self.mean, np.float32), _whitening(self.matrix).astype(np.float32)
 
 
-@dataclass(frozen=True)
-class StandIns:
-    shifts: Looks
-    """How a frame's look moves with another framing, light or white balance."""
-    strangers: Looks
-    """Of frames with red and blue swapped, which is about as near as something foreign comes."""
-
-
 def learn_footage(
-    recordings: Sequence[Looks], like: Footage | None = None, stand_ins: StandIns | None = None
+    recordings: Sequence[Looks], like: Footage | None = None, shifts: Looks | None = None
 ) -> Footage:
     """The limit comes from how far each recording lies from the others, as a new one will.
 
-    A few minutes show only part of an operation, so `like` lends the variety of whole ones.
+    A few minutes show only part of an operation, so `like` lends the variety of whole ones. `shifts` are how
+    looks move with another framing, light or white balance, and make up for few recordings.
     """
     parts = [each[:, :_MOST_CHANNELS].astype(np.float64) for each in recordings if len(each)]
-    doubt = max(1 - len(parts) / ENOUGH_RECORDINGS, 0)
-    shifts = stand_ins.shifts[:, :_MOST_CHANNELS] if stand_ins else np.zeros_like(parts[0][:1])
-    variety = _VARIETY * doubt * shifts.T @ shifts / len(shifts)
+    doubt = 0 if shifts is None else max(1 - len(parts) / ENOUGH_RECORDINGS, 0)
+    moves = np.zeros_like(parts[0][:1]) if shifts is None else shifts[:, :_MOST_CHANNELS]
+    variety = _VARIETY * doubt * moves.T @ moves / len(moves)
     if len(parts) == 1:
         parts = np.array_split(parts[0], min(len(parts[0]), 4))
     folds = [np.concatenate(parts[start::_FOLDS]) for start in range(min(len(parts), _FOLDS))]
@@ -85,12 +80,7 @@ def learn_footage(
     ]
     limit = max(_LEEWAY * np.quantile(np.concatenate(unseen), _MOST), like.limit if like else 1)
     mean, covariance = fitted(folds)
-    if stand_ins:
-        own = _LEEWAY * np.quantile(_distances(np.concatenate(folds), mean, covariance), _MOST)
-        far = np.median(_distances(stand_ins.strangers[:, :_MOST_CHANNELS], mean, covariance))
-        # Grey footage is no stranger with its colours swapped.
-        if _SHORT_OF_STRANGERS * far > own:
-            limit += min(2 * doubt, 1) * (_SHORT_OF_STRANGERS * far - limit)
+    limit += min(2 * doubt, 1) * (np.sqrt(len(mean)) + _BEYOND_USUAL - limit)
     return Footage(
         _stored(mean), _stored(covariance[np.tril_indices_from(covariance)]), round(float(limit), 2)
     )

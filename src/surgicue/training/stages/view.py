@@ -6,7 +6,7 @@ import numpy as np
 import torch
 
 from surgicue.runtime.calibration import calibrated, look_of, looks_of
-from surgicue.runtime.footage import ENOUGH_RECORDINGS, Looks, StandIns
+from surgicue.runtime.footage import ENOUGH_RECORDINGS, Looks
 from surgicue.runtime.sessions import Session, open_session
 from surgicue.runtime.view import Picture, Stillness, ViewCheck, is_dark
 from surgicue.training.augmentation import augment
@@ -31,19 +31,15 @@ def fit_view(perception: bytes, store: Store, recordings: Sequence[Recording], m
     rows = np.concatenate([rows[::stride] for rows in cases])
     lit = [row for row in rows if not is_dark(store.inputs[row])]
     step = -(-len(lit) // _ALTERED_FRAMES)
-    stand_ins = _stand_ins(session, store.inputs[lit[::step]], np.concatenate(looks)[::step])
-    return calibrated(looks, frozen_after_s, stand_ins=stand_ins)
+    shifts = _altered_looks(session, store.inputs[lit[::step]]) - np.concatenate(looks)[::step]
+    return calibrated(looks, frozen_after_s, shifts=shifts)
 
 
-def _stand_ins(session: Session, pictures: Picture, looks: Looks) -> StandIns:
+def _altered_looks(session: Session, pictures: Picture) -> Looks:
     recipe = RECIPES["default"].model_copy(update={"size": pictures.shape[1], "train_size": None})
-    varied = [
-        augment(part, recipe, mirror=False)[0].byte().cpu().numpy()
-        for part in np.array_split(pictures, -(-len(pictures) // 32))
-    ]
-    shifted = np.array([look_of(session, picture) for part in varied for picture in part])
-    swapped = np.ascontiguousarray(pictures[::4, ..., ::-1])
-    return StandIns(shifted - looks, np.array([look_of(session, picture) for picture in swapped]))
+    batches = (pictures[start : start + recipe.batch] for start in range(0, len(pictures), recipe.batch))
+    altered = (augment(batch, recipe, mirror=False)[0].byte().cpu().numpy() for batch in batches)
+    return np.array([look_of(session, picture) for batch in altered for picture in batch])
 
 
 def _frozen_after_s(store: Store, recording: Recording) -> float:
