@@ -30,3 +30,13 @@ def test_a_case_that_was_trained_on_is_known(tmp_path, trained, tested, is_known
     stored = training_marks(case(tmp_path, *trained))
     assert bool(case_marks(case(tmp_path, *tested)) & stored) == is_known
     assert all(re.fullmatch("[0-9a-f]{32}", mark) for mark in stored)
+
+
+@pytest.mark.parametrize(("last_end_s", "is_known"), [(40, True), (41, False)])
+def test_labels_are_known_after_their_phases_are_renamed(last_end_s, is_known):
+    def labelled(names, ends_s):
+        intervals = tuple(map(Interval, names, (0, *ends_s), ends_s))
+        return Case(names, "train", Timeline({"phase": Track(intervals)}), None)
+
+    stored = training_marks(labelled("abcd", (3, 12, 30, 40)))
+    assert bool(case_marks(labelled("abxy", (3, 12, 30, last_end_s))) & stored) == is_known

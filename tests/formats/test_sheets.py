@@ -369,3 +369,13 @@ def test_a_merged_cell_counts_on_each_of_its_rows(tmp_path):
     book.active.merge_cells("D2:D3")
     book.save(path)
     assert rows(read(path), "phase") == [("Preparation", 0, 9)]
+
+
+@pytest.mark.parametrize("heading", ["Seconds", "Phase (s)", "in sec"])
+def test_figures_that_may_be_durations_are_never_taken_for_starts(tmp_path, heading):
+    body = "Preparation,30\nCutting,200\nClosing,900\n"
+    assert "starts or durations" in refusal(read, tmp_path, f"Phase,{heading}\n{body}")
+    starts = [("Preparation", 30, 200), ("Cutting", 200, 900), ("Closing", 900, 4000)]
+    for text in (f"Phase,Start ({heading})\n{body}", f"Phase,{heading}\n{body}End,4000\n"):
+        assert rows(read(tmp_path, text), "phase") == starts
+    assert rows(read(tmp_path, f"Phase,{heading}\n{body.replace('30', '0')}"), "phase")[1:] == starts[1:]

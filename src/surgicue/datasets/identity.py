@@ -12,6 +12,9 @@ from surgicue.domain.timeline import PHASE
 from surgicue.video.files import fingerprint
 from surgicue.video.source import Source
 
+# So many phases are known by their times alone, and so also after one is renamed.
+_TELLING_PHASES = 4
+
 
 def training_marks(case: Case) -> set[str]:
     # Where there is a recording, equal phase labels alone prove nothing: a scripted task repeats its timings.
@@ -36,7 +39,12 @@ def source_marks(source: Source) -> list[str]:
 
 
 def label_marks(case: Case) -> set[str]:
-    return {_hash("labels", phases)} if (phases := _phases(case)) else set()
+    if not (phases := _phases(case)):
+        return set()
+    marks = {_hash("labels", phases)}
+    if len(phases) >= _TELLING_PHASES:
+        marks.add(_hash("times", [times for _, *times in phases]))
+    return marks
 
 
 def _phases(case: Case) -> list[tuple[str, int, int]]:

@@ -75,6 +75,11 @@ def role_of(name: str) -> str | None:
     return next((role for role, known in _OTHERS.items() if telling and telling <= known), None)
 
 
+def is_only_a_unit(name: str) -> bool:
+    """As Seconds is, which could head starts or durations."""
+    return set(words(name)) <= _SILENT | {"in"} and unit_of(name) is not None
+
+
 def unit_of(name: str) -> Unit | None:
     every = set(words(name))
     found = [unit for unit, known in _UNITS.items() if every & known]

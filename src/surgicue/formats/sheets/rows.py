@@ -13,7 +13,17 @@ from surgicue.formats.gathering import NOTHING, Gathering
 from surgicue.formats.label_file import Reading
 from surgicue.formats.numbers import parse_frame
 from surgicue.formats.sheets.cases import rows_of_case
-from surgicue.formats.sheets.columns import CASE, DURATION, END, FACTS, START, role_of, roles, unit_of
+from surgicue.formats.sheets.columns import (
+    CASE,
+    DURATION,
+    END,
+    FACTS,
+    START,
+    is_only_a_unit,
+    role_of,
+    roles,
+    unit_of,
+)
 from surgicue.formats.sheets.layout import UNTICKED, Entry, entries, lengthwise
 from surgicue.formats.sheets.shapes import check_other_times, with_ends
 from surgicue.formats.sheets.times import TimeReader
@@ -55,6 +65,8 @@ def read_sheet(table: Table, reading: Reading) -> dict[str, Track]:
     gathering = Gathering(reading.vocabulary)
     columns = list(entries(table, role, reading))
     endings = _endings(table, columns, times, reading)
+    if not endings and is_only_a_unit(role[START]) and not reading.told(role[START]):
+        _check_not_durations(table, role[START], columns, times)
     for column in columns:
         _add(_timed(column, table, role[START], times, reading) | endings, table, times, gathering, reading)
     return gathering.tracks()
@@ -135,6 +147,17 @@ def _endings(
         remarks = [table.column(name)[last].strip() for name in table.names if is_remark(name)]
         rows += [last] * (not any(remarks) or any(map(_is_stop, remarks)))
     return dict.fromkeys(rows)
+
+
+def _check_not_durations(table: Table, name: str, columns: Sequence[Sequence[Entry]], times: _Times) -> None:
+    """No duration is zero, and a table of durations names nothing twice."""
+    if 0 in times.starts_s or any(end_s is not None for end_s in times.ends_s):
+        return
+    if all(len({entry.text for entry in column}) == len(column) for column in columns):
+        raise SurgicueError(
+            f"{table.place}: {quoted(name)} could hold starts or durations; if they are starts, head it "
+            f"{quoted(f'Start ({name})')}, and otherwise add a column of starts."
+        )
 
 
 def _timed(
