@@ -44,7 +44,7 @@ class Warp:
         first_rows = side * torch.arange(count, dtype=torch.int32, device=rows.device)[:, None, None]
         places = rows.add_(first_rows).mul_(side).add_(columns).view(-1)
         if places.is_cuda:
-            pixels = torch.from_numpy(frames).to(places.device).view(-1, channels)[places]
+            pixels = hardware.sent(torch.from_numpy(frames)).view(-1, channels)[places]
         else:
             pixels = torch.from_numpy(frames.reshape(-1, channels).take(places.numpy(), axis=0))
         return pixels.view(count, size, size, channels)
@@ -78,7 +78,7 @@ def augment(
 
     def uniform(low: float, high: float, *shape: int) -> Tensor:
         drawn = torch.rand(int(shared.max()) + 1, *(shape or (1, 1)))[shared]
-        return (low + (high - low) * drawn).to(hardware.device())
+        return hardware.sent(low + (high - low) * drawn)
 
     across = uniform(-1, 1).sign() if mirror else torch.ones(count, 1, 1, device=hardware.device())
     if recipe.augmentation == "published":

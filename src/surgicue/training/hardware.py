@@ -25,6 +25,11 @@ def half_precision() -> torch.dtype | None:
     return torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else None
 
 
+def sent(values: Tensor) -> Tensor:
+    """To the device. A plain copy would first wait until a GPU had finished all its work."""
+    return values.to(device(), non_blocking=True)
+
+
 def mixed_precision() -> torch.autocast:
     return torch.autocast(device().type, half_precision(), enabled=half_precision() is not None)
 

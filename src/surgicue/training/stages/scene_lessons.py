@@ -12,6 +12,7 @@ from torch.nn.utils.rnn import pad_sequence
 
 from surgicue.domain.annotations import Box
 from surgicue.domain.timeline import UNLABELLED
+from surgicue.training import hardware
 from surgicue.training.augmentation import Warp
 from surgicue.training.layout import Layout
 from surgicue.training.networks.scene_heads import SceneHeads
@@ -40,7 +41,7 @@ class Lesson:
         pyramid, total = heads.pyramid(maps), torch.zeros(())
         boxed, masked = slice(len(self.boxes)), slice(len(self.boxes), None)
         if self.boxes:
-            drawn = pad_sequence(self.boxes, batch_first=True, padding_value=UNLABELLED).to(pyramid.device)
+            drawn = hardware.sent(pad_sequence(self.boxes, batch_first=True, padding_value=UNLABELLED))
             corners, in_view = warp[boxed].boxes(drawn[..., :4])
             classes = drawn[..., 4].long().where(in_view, UNLABELLED)
             total = total + box_loss(*heads.boxes(pyramid[boxed], maps[32][boxed]), corners, classes)
