@@ -29,8 +29,9 @@ class Witness:
     def __init__(self):
         self.told, self.ages_s = [], []
 
-    def begin_case(self, case_id, replayed, record):
+    def begin_case(self, case_id, replayed, record, elapsed_s):
         self.told.append(case_id)
+        self.elapsed_s = elapsed_s
 
     def disarm(self):
         pass
@@ -162,7 +163,9 @@ def test_after_a_long_gap_it_asks(tmp_path, gap):
         seen = theatre.feed.newest.number
         eventually(lambda: theatre.feed.newest.number > seen + 5)
         assert len(live.said) == count and nurse.told[-1] is None
+        assert nurse.elapsed_s == 0
         theatre.carry_on(case)
+        assert nurse.elapsed_s >= live.said[count - 1].cue.time_s > 0
         assert live.cues(8)[-1].phase == "LocalAnaesthetic" and theatre.case.id == case
 
 

@@ -227,6 +227,16 @@ def test_the_simulated_robot_serves_a_simulated_case_at_any_speed(speed):
         assert any(stay.label == trip.instrument and abs(stay.start_s - trip.time_s) < 4 for stay in stays)
 
 
+def test_a_carried_on_case_times_a_handover_before_its_first_cue(nurse):
+    trips = []
+    nurse.begin_case("case", False, trips.append, elapsed_s=1800)
+    nurse.receive(
+        STATUS, status_text(seq=2, clock_s=2, taken={"number": 1, "station": "right", "instrument": "Hook"})
+    )
+    nurse.end_case()
+    assert [(each.instrument, each.time_s >= 1800) for each in trips] == [("Hook", True)]
+
+
 def test_it_notices_by_itself_that_cues_have_stopped():
     with open_nurse(PROCEDURE, STATIONS, ros=False, simulated=True, speed=100) as nurse:
         nurse.begin_case("case", False, print)

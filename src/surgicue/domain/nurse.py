@@ -47,8 +47,10 @@ class NursePanel:
 class Nurse(Protocol):
     """Any thread may call it. Only a case's start and end may wait. A refusal is a SurgicueError."""
 
-    def begin_case(self, case_id: str, replayed: bool, record: Callable[[HandoverRecord], None]) -> None:
-        """Also for a case that is carried on. It disarms."""
+    def begin_case(
+        self, case_id: str, replayed: bool, record: Callable[[HandoverRecord], None], elapsed_s: float = 0.0
+    ) -> None:
+        """Also for a case that is carried on, which began `elapsed_s` ago. It disarms."""
 
     def end_case(self) -> None:
         """It disarms, and `record` is not called again."""

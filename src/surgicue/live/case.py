@@ -43,6 +43,10 @@ class LiveCase:
             self._restore(folder.facts.started_at)
 
     @property
+    def elapsed_s(self) -> float:
+        return self._pacing.case_time_s(time.monotonic()) if self._pacing else 0.0
+
+    @property
     def unseen_s(self) -> float:
         """Either clock can hide a gap: one stops while a laptop sleeps, and the other can be set back."""
         if self._seen_at is None:

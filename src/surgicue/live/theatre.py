@@ -238,7 +238,7 @@ class Theatre:
         # The frame that is waiting may be of the patient before.
         self._used = self.feed.newest.number if self.feed.newest else 0
         if self.nurse:
-            self.nurse.begin_case(case.id, self._facts.replayed, case.record)
+            self.nurse.begin_case(case.id, self._facts.replayed, case.record, case.elapsed_s)
         self.state = "following"
         _log.info(
             f"{'Carrying on with the' if case.latest else 'Following a new'} case in {case.folder.path}"

@@ -80,10 +80,14 @@ class RobotNurse:
                 ticker.join()
                 self._announcer.finish()
 
-    def begin_case(self, case_id: str, replayed: bool, record: Callable[[HandoverRecord], None]) -> None:
+    def begin_case(
+        self, case_id: str, replayed: bool, record: Callable[[HandoverRecord], None], elapsed_s: float = 0.0
+    ) -> None:
         self.end_case()
         with self._turn():
             self._controller.begin_case(case_id, replayed)
+            if elapsed_s:
+                self._controller.planner.set_time(elapsed_s, self._now_s())
             self._record = record
             if self._stand_in:
                 self._stand_in.new_case()

@@ -46,7 +46,8 @@ class Planner:
         self._stale_s = 1 + 2 / rate_hz
         self._policy = policy
         self.cue: Cue | None = None
-        self._seen_s = self._cue_s = -math.inf
+        self._seen_s = -math.inf
+        self._case_s, self._timed_at_s = 0.0, math.inf
         self._named_s: dict[tuple[str, str | None], float] = {}
         self._fetch_s: dict[tuple[str, str | None], float] = {}
         self._asks: dict[str, tuple[str, float]] = {}
@@ -55,7 +56,8 @@ class Planner:
         self._settles_s: dict[str, float] = {}
 
     def take(self, cue: Cue, now_s: float, age_s: float) -> None:
-        before, self.cue, self._cue_s = self.cue, cue, now_s
+        before, self.cue = self.cue, cue
+        self.set_time(cue.time_s, now_s)
         if not cue.held:
             self._seen_s = now_s - age_s
         for station, each in (cue.next or {}).items():
@@ -68,12 +70,13 @@ class Planner:
             if in_view(cue, instrument) and not is_others:
                 self._settles_s.pop(station, None)
 
+    def set_time(self, case_s: float, now_s: float) -> None:
+        self._case_s, self._timed_at_s = case_s, now_s
+
     def case_s(self, now_s: float = -math.inf) -> float:
         """The time in the case. It goes on while the camera gives no cues."""
-        if self.cue is None:
-            return 0.0
-        silent_s = now_s - self._cue_s
-        return self.cue.time_s + (silent_s if silent_s > self._stale_s else 0)
+        silent_s = now_s - self._timed_at_s
+        return self._case_s + (silent_s if silent_s > self._stale_s else 0)
 
     def ask(self, station: str, instrument: str, now_s: float) -> None:
         """Stations are served in the order of asking, and a station's new request replaces its old one."""
