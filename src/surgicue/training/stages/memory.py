@@ -4,7 +4,6 @@ import copy
 import dataclasses
 from collections.abc import Sequence
 
-import numpy as np
 import torch
 from torch import Tensor
 
@@ -50,9 +49,8 @@ def fit_memory(
         )
         pool = build_pool(layout, cases, honest, steps)
         if not retention.warm_core:
-            usual_steps = float(np.median(pool.lengths[: pool.whole]))
-            core.memory.measure(usual_steps)
-            core.usual_s.fill_(usual_steps / layout.procedure.rate_hz)
+            core.memory.measure(pool.usual_steps)
+            core.usual_s.fill_(pool.usual_steps / layout.procedure.rate_hz)
         seen = core.seen(pool.scores)
         [remembered] = pool.through(
             lambda chunk: core.memory(chunk, core.initial_state(len(chunk)))[:1], seen

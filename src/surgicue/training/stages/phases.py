@@ -20,6 +20,9 @@ _POWERS_IN_DOUBT = torch.tensor([(0.2, 0.4), (0.4, 0.4), (0.2, 0.8), (0.4, 0.8),
 _MARGINS_IN_DOUBT = torch.tensor([0.97])
 # Naming a phase that a case left out, however briefly, hides the skipped step.
 _PHANTOM_COST = 0.5
+# A sequence's first steps are few, and only they teach a late start from a true one. The length is
+# a share of a usual case.
+_OPENING_EMPHASIS, _OPENING_LENGTH = 10, 1 / 60
 
 
 def fit_phases(
@@ -41,6 +44,8 @@ def fit_phases(
     # Short phases count for more than their length, or the long ones swallow them.
     lengths = phase[phase >= 0].bincount(minlength=head.phases).clamp(min=1)
     weights = (phase >= 0) * lengths[phase] ** -0.25
+    elapsed = torch.cat([torch.arange(length) for length in pool.lengths]) / pool.usual_steps
+    weights *= 1 + _OPENING_EMPHASIS * (-elapsed / _OPENING_LENGTH).exp()
     fitter.fit(
         "Phases",
         head.committee,

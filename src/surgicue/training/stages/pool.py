@@ -33,6 +33,8 @@ _PACES, _ODD_PACES = 0.2, 0.6
 # Late starts for each whole sequence, and their length as a share of one. Longer ones would undo what
 # a whole case's history teaches, such as that clipping is still to come while no clipper has been seen.
 _LATE_STARTS, _LATE_LENGTH = 1 / 3, 0.15
+# Each whole sequence also has one this brief, so that in the first steps the clock is no clue to the phase.
+_GLIMPSE_LENGTH = 0.03
 _STEPS_AT_ONCE = 150_000
 
 Played = tuple[Tensor, Tensor, Targets]
@@ -58,6 +60,10 @@ class Pool:
     @property
     def plain_rows(self) -> slice:
         return slice(sum(self.lengths[: self.plain]))
+
+    @property
+    def usual_steps(self) -> float:
+        return float(np.median(self.lengths[: self.whole]))
 
     def plain_part(self) -> "Pool":
         return self.first(self.plain)
@@ -163,7 +169,9 @@ def build_pool(
     ]
     whole = len(sequences)
     for index in torch.randperm(len(ordinary))[: int(_LATE_STARTS * whole)]:
-        sequences.append((ordinary[index][0], _joined_late(*ordinary[index][1])))
+        sequences.append((ordinary[index][0], _joined_late(*ordinary[index][1], _LATE_LENGTH)))
+    for index in torch.randint(len(ordinary), (whole,)) if ordinary else ():
+        sequences.append((ordinary[index][0], _joined_late(*ordinary[index][1], _GLIMPSE_LENGTH)))
     scores, fresh, targets = zip(*(made for _, made in sequences), strict=True)
     lengths = [len(each) for each in scores]
     fold = torch.tensor([folds[case.id] for case, _ in sequences]).repeat_interleave(torch.tensor(lengths))
@@ -172,7 +180,7 @@ def build_pool(
     )
 
 
-def _joined_late(scores: Tensor, fresh: Tensor, targets: Targets) -> Played:
+def _joined_late(scores: Tensor, fresh: Tensor, targets: Targets, share: float) -> Played:
     start = int(torch.randint(len(scores), ()))
-    steps = slice(start, start + math.ceil(_LATE_LENGTH * len(scores)))
+    steps = slice(start, start + math.ceil(share * len(scores)))
     return scores[steps], fresh[steps], without_future(targets[steps])
