@@ -32,6 +32,10 @@ def headset() -> None:
     print_row("Five operations", [scores], *FIGURES, "instruments.mAP")
 
 
+def seeds() -> None:
+    with_other_seeds("pixels", cholec80("pixels"), Request(choose_recipe("default")))
+
+
 def same_time() -> None:
     for recipe in ("default", "surgeonassist"):
         scores = trial(f"same-time-{recipe}", cholec80("pixels"), recipe, minutes=SAME_MINUTES)
@@ -53,6 +57,14 @@ def cross_validated(name: str, dataset: Dataset, folds: int, request: Request | 
     return kept(name, crossval(dataset, request, plan, keep=OUTPUT / name, progress=ConsoleProgress()))
 
 
+def with_other_seeds(name: str, dataset: Dataset, request: Request) -> None:
+    """The fold of video03, the one unusual operation, whose accuracy depends most on the seed."""
+    for seed in (1, 2):
+        fold, seeded = [dataset.case("video03")], replace(request, seed=seed)
+        scores = kept(f"{name}-seed-{seed}", crossval(dataset, seeded, [fold], progress=ConsoleProgress()))
+        print_row(f"video03, seed {seed}", [scores], *FIGURES, "instruments.mAP")
+
+
 def _on_published_predictions() -> Dataset:
     whole = cholec80("workflow-32-8-40")
     procedure = Procedure(whole.procedure.name, whole.procedure.phases)
@@ -70,4 +82,4 @@ def _on_published_predictions() -> Dataset:
 
 
 if __name__ == "__main__":
-    run_chosen(__doc__, pixels, headset, same_time, published)
+    run_chosen(__doc__, pixels, seeds, headset, same_time, published)

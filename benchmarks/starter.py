@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from common import kept, model_path, print_row, run_chosen
-from phases import FIGURES, cross_validated
+from phases import FIGURES, cross_validated, with_other_seeds
 from scene_data import scene_dataset
 
 import surgicue
@@ -32,10 +32,18 @@ def model() -> None:
 
 def folds() -> None:
     """Each of the five whole operations is left out in turn."""
-    dataset = every_case()
-    dataset = replace(dataset, cases=tuple(case for case in dataset.cases if case.split != "test"))
-    scores = cross_validated("starter", dataset, 5, second_stage())
+    scores = cross_validated("starter", teaching_cases(), 5, second_stage())
     print_row("Five operations", [scores], *FIGURES, "instruments.mAP")
+
+
+def seeds() -> None:
+    """Of the second stage."""
+    with_other_seeds("starter", teaching_cases(), second_stage())
+
+
+def teaching_cases() -> Dataset:
+    dataset = every_case()
+    return replace(dataset, cases=tuple(case for case in dataset.cases if case.split != "test"))
 
 
 def every_case() -> Dataset:
@@ -53,4 +61,4 @@ def second_stage() -> Request:
 
 
 if __name__ == "__main__":
-    run_chosen(__doc__, model, folds)
+    run_chosen(__doc__, model, folds, seeds)
