@@ -169,9 +169,9 @@ def build_pool(
     ]
     whole = len(sequences)
     for index in torch.randperm(len(ordinary))[: int(_LATE_STARTS * whole)]:
-        sequences.append((ordinary[index][0], _joined_late(*ordinary[index][1], _LATE_LENGTH)))
+        sequences.append((ordinary[index][0], _joined_late(ordinary[index][1], _LATE_LENGTH)))
     for index in torch.randint(len(ordinary), (whole,)) if ordinary else ():
-        sequences.append((ordinary[index][0], _joined_late(*ordinary[index][1], _GLIMPSE_LENGTH)))
+        sequences.append((ordinary[index][0], _joined_late(ordinary[index][1], _GLIMPSE_LENGTH)))
     scores, fresh, targets = zip(*(made for _, made in sequences), strict=True)
     lengths = [len(each) for each in scores]
     fold = torch.tensor([folds[case.id] for case, _ in sequences]).repeat_interleave(torch.tensor(lengths))
@@ -180,7 +180,8 @@ def build_pool(
     )
 
 
-def _joined_late(scores: Tensor, fresh: Tensor, targets: Targets, share: float) -> Played:
+def _joined_late(played: Played, share: float) -> Played:
+    scores, fresh, targets = played
     start = int(torch.randint(len(scores), ()))
     steps = slice(start, start + math.ceil(share * len(scores)))
     return scores[steps], fresh[steps], without_future(targets[steps])
