@@ -1,5 +1,6 @@
-# Every target sets up what it needs, from Python 3.11 or later.
-PYTHON ?= python3
+# Every target sets up what it needs, from Python and Node.js.
+PYTHON ?= python$(shell cat .python-version)
+HOLOSCAN_PYTHON ?= python3.13
 BIN := $(if $(filter Windows_NT,$(OS)),Scripts,bin)
 BASE := .venv-demo/$(BIN)
 DEV := .venv/$(BIN)
@@ -11,8 +12,12 @@ demo: .venv-demo/.installed
 	@$(BASE)/surgicue demo $(ARGS)
 
 # Real ROS 2 and Holoscan for the tests. They are pinned for this platform, and elsewhere those tests skip.
-ifeq ($(shell $(PYTHON) -c 'import platform, sys; print(sys.platform, platform.machine(), *sys.version_info[:2])'),linux x86_64 3 11)
-PEERS := .venv-ros/.installed .venv-holoscan/.installed
+platform = $(shell $(1) -c 'import sysconfig; print(sysconfig.get_config_var("SOABI"))' 2>/dev/null)
+ifeq ($(call platform,$(PYTHON)),cpython-314-x86_64-linux-gnu)
+PEERS += .venv-ros/.installed
+endif
+ifeq ($(call platform,$(HOLOSCAN_PYTHON)),cpython-313-x86_64-linux-gnu)
+PEERS += .venv-holoscan/.installed
 endif
 
 test: .venv/.installed $(PEERS)
@@ -48,15 +53,22 @@ demo-model: .venv/.installed
 
 # The tested pair of PyTorch packages goes in first, which spares pip a search among gigabyte wheels.
 .venv/.installed: pyproject.toml browser/package-lock.json | .venv/pyvenv.cfg
-	$(DEV)/python -m pip install --quiet torch==2.14.1 torchvision==0.29.1
+	$(DEV)/python -m pip install --quiet torch==2.16.0 torchvision==0.29.2
 	$(DEV)/python -m pip install --quiet -e ".[dev]"
 	@touch $@
 
-.venv-ros/.installed .venv-holoscan/.installed: .venv-%/.installed: scripts/environments/%.txt
-	$(PYTHON) -m venv $(@D)
+.venv-ros/.installed: scripts/environments/ros.txt
+	$(PYTHON) -m venv --clear $(@D)
+	$(@D)/bin/python -m pip install --quiet --no-deps -r $<
+	@touch $@
+
+.venv-holoscan/.installed: scripts/environments/holoscan.txt pyproject.toml | .venv/.installed
+	$(HOLOSCAN_PYTHON) -m venv --clear $(@D)
+	$(@D)/bin/python -m pip install --quiet -e ".[ros]"
 	$(@D)/bin/python -m pip install --quiet --no-deps -r $<
 	@touch $@
 
 .venv/pyvenv.cfg .venv-demo/pyvenv.cfg:
-	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Surgicue needs Python 3.11 or later; name one, as in: make PYTHON=python3.11")'
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 13))' || \
+		{ echo "Surgicue needs Python 3.14 or 3.13; name one, as in: make PYTHON=/usr/bin/python3.13" >&2; exit 1; }
 	$(PYTHON) -m venv $(@D) || { rm -f $@; exit 1; }

@@ -5,7 +5,6 @@ import json
 import signal
 import socket
 import ssl
-import sys
 from contextlib import suppress
 from threading import Thread
 
@@ -18,7 +17,6 @@ from ros_peers import EXAMPLES, ROOT, python_of
 from websockets.exceptions import ConnectionClosed
 from websockets.sync.server import serve
 
-import surgicue
 from surgicue.formats.handover_log import read_handovers
 from surgicue.jobs.demo import MODEL_PATH, TRAINING_SIZE
 from surgicue.live.server.credentials import secure_access
@@ -127,14 +125,10 @@ def test_the_bridge_refuses_an_address_that_it_cannot_use(node):
 
 @pytest.fixture
 def holoscan(loopback_domain):
-    """Runs a script with Holoscan, and with this environment's packages."""
+    """Runs a script with Holoscan, on the oldest Python that Surgicue supports."""
     python = python_of("holoscan")
     [libraries] = python.parents[1].glob("lib/*/site-packages/nvidia/cuda_runtime/lib")
-    settings = [
-        f"LD_LIBRARY_PATH={libraries}",
-        f"PYTHONPATH={':'.join([surgicue.__path__[0] + '/..', *sys.path])}",
-    ]
-    shell = ["sh", "-c", 'ulimit -s 32768 && exec env "$@"', "sh", *settings, python]
+    shell = ["sh", "-c", 'ulimit -s 32768 && exec env "$@"', "sh", f"LD_LIBRARY_PATH={libraries}", python]
 
     def run(*command):
         result = finished([*map(str, (*shell, *command))])

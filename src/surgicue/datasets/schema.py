@@ -3,7 +3,7 @@
 import datetime
 import difflib
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
@@ -125,8 +125,6 @@ class DatasetTable(Table):
     case: Annotated[list[dict[str, Any]], Field(min_length=1, max_length=MAX_CASES)]
 
 
-T = TypeVar("T", bound=Table)
-
 _INNER: dict[object, type[Table]] = {
     "handover": HandoverTable,
     "labels": LabelTable,
@@ -164,7 +162,7 @@ _EXPECTED = {
 }
 
 
-def validated(table: type[T], values: Mapping[str, Any], where: str, faults: list[str]) -> T | None:
+def validated[T: Table](table: type[T], values: Mapping[str, Any], where: str, faults: list[str]) -> T | None:
     """The table, or None after adding all that is wrong with it to `faults`."""
     try:
         return table.model_validate(values)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from surgicue.domain.errors import SurgicueError
 from surgicue.domain.procedure import spelling_key
@@ -21,7 +21,6 @@ MAX_TITLE_LINES = 30
 _COMMENTS = ("#", "# ")
 _MAX_HEADER_CHARACTERS = 50_000
 
-T = TypeVar("T")
 IsHeader = Callable[[Sequence[str]], bool]
 
 
@@ -53,7 +52,7 @@ class Table:
         columns = [[cells[row] for row in rows] for cells in self.columns]
         return replace(self, lines=[self.lines[row] for row in rows], columns=columns)
 
-    def parsed(self, cells: Sequence[str], parse: Callable[[str], T]) -> dict[str, T]:
+    def parsed[T](self, cells: Sequence[str], parse: Callable[[str], T]) -> dict[str, T]:
         """The value of each different cell of a column. Long files repeat few, so this is quick."""
         values: dict[str, T] = {}
         for cell in dict.fromkeys(cells):

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from importlib.resources import files
 from itertools import pairwise
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 from jinja2 import Environment
@@ -28,8 +27,6 @@ MAX_SHEET_CASES = 200
 _MOST_PHASES, _MOST_CHANGES = 10, 4
 _ASIDE_S = 2.0
 _THUMBNAIL = (256, 192)
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -124,7 +121,7 @@ def _changes(timeline: Timeline) -> Iterator[tuple[str, float]]:
     return ((f"{what} at {clock_text(at_s)}", at_s) for at_s, what in sorted((arrivals or starts).items()))
 
 
-def _spread(items: Sequence[T], most: int) -> list[T]:
+def _spread[T](items: Sequence[T], most: int) -> list[T]:
     """The first and the last among them, since a wrong rate is worst at the end."""
     return [items[round(place)] for place in np.linspace(0, len(items) - 1, min(most, len(items)))]
 

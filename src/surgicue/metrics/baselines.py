@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import TypeVar
 
 import numpy as np
 
@@ -14,7 +13,6 @@ from surgicue.metrics.figures import Floats, Ints, Mask
 from surgicue.metrics.labels import LONGEST_HORIZON_S, Labels
 
 _FETCH_AFTER_S = 2.0
-_Prediction = TypeVar("_Prediction")
 
 
 @dataclass(frozen=True)
@@ -64,9 +62,9 @@ class Baselines:
             predictions.append(np.maximum(np.median(lengths_s) - labels.times_s, 0))
         return predictions
 
-    def _predicted(
-        self, count: Callable[[Labels], Ints], predict: Callable[[Labels, Ints], _Prediction]
-    ) -> list[_Prediction] | None:
+    def _predicted[Prediction](
+        self, count: Callable[[Labels], Ints], predict: Callable[[Labels, Ints], Prediction]
+    ) -> list[Prediction] | None:
         predictions = []
         for labels, counts in zip(self.cases, self._counts_of_others(count), strict=True):
             if not counts.any():

@@ -3,14 +3,11 @@
 import math
 from collections import deque
 from collections.abc import Iterator
-from typing import Generic, TypeVar
-
-T = TypeVar("T")
 
 MARGIN_S = 0.5
 
 
-class Curtain(Generic[T]):
+class Curtain[T]:
     """Holds each frame back until it is known whether a foreign one follows within the margin."""
 
     def __init__(self) -> None:

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
-from typing import Annotated, Literal, TypeVar
+from typing import Annotated, Literal
 
 from pydantic import Field, TypeAdapter, ValidationError
 
@@ -96,7 +96,6 @@ class _Gist:
     action: str
 
 
-_Message = TypeVar("_Message")
 _STATUS, _REQUEST, _GIST = TypeAdapter(Status), TypeAdapter(Request), TypeAdapter(_Gist)
 
 
@@ -125,7 +124,7 @@ def read_request(text: str) -> Request:
     return _read(_REQUEST, text)
 
 
-def _read(parser: TypeAdapter[_Message], text: str) -> _Message:
+def _read[Message](parser: TypeAdapter[Message], text: str) -> Message:
     if len(text) > MAX_CHARACTERS:
         raise SurgicueError(f"it has {len(text):,} characters, and the limit is {MAX_CHARACTERS:,}")
     try:

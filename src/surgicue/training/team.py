@@ -6,7 +6,7 @@ Each encodes its own part. The encoder's outputs are then joined, so every proce
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -15,8 +15,6 @@ from torch.overrides import TorchFunctionMode
 
 from surgicue.training import launch
 from surgicue.training.networks.perception import Perception
-
-Value = TypeVar("Value")
 
 # The others wait while the leader fits the temporal model.
 _PATIENCE = timedelta(days=2)
@@ -40,7 +38,7 @@ class Team:
     def leads(self) -> bool:
         return self.rank == 0
 
-    def agreed(self, value: Value) -> Value:
+    def agreed[Value](self, value: Value) -> Value:
         """The leader's value. Clocks differ, so whatever depends on the time goes through here."""
         if self.size == 1:
             return value

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from fractions import Fraction
 from pathlib import Path
-from typing import TypeAlias
 
 import av
 from av.container import InputContainer
@@ -15,7 +14,7 @@ from surgicue.video.damage import CUT_SHORT, GARBLED, Damage
 from surgicue.video.files import check_readable
 from surgicue.video.layout import Layout
 
-Packet: TypeAlias = "av.Packet[av.VideoStream]"
+type Packet = av.Packet[av.VideoStream]
 
 # FFmpeg would also follow a playlist to other files and hosts, and render a text file as a video.
 # The sound formats are here only so that they can be refused by name.

@@ -34,7 +34,7 @@ def decoded(
             return
 
 
-def _decode(decoder: av.VideoCodecContext, packet: "Packet | None") -> Iterator[av.VideoFrame]:
+def _decode(decoder: av.VideoCodecContext, packet: Packet | None) -> Iterator[av.VideoFrame]:
     try:
         frames = decoder.decode(packet)
     except av.FFmpegError as error:

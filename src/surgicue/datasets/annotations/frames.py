@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
 
 from surgicue.datasets.annotations.reading import EntryReading
 from surgicue.datasets.dataset import Case
@@ -13,8 +12,6 @@ from surgicue.formats.annotations.entry import AnnotationEntry
 from surgicue.formats.annotations.files import SheetReader
 from surgicue.video.crop import Pixels
 from surgicue.video.source import PixelSource
-
-T = TypeVar("T")
 
 _ENOUGH_FRAMES = 2000
 
@@ -66,7 +63,9 @@ def read_annotations(case: Case, procedure: Procedure, reader: SheetReader) -> A
     faults: list[str] = []
     doubts: list[str] = []
 
-    def read(entry: AnnotationEntry | None, take: Callable[[EntryReading], dict[float, T]]) -> dict[float, T]:
+    def read[T](
+        entry: AnnotationEntry | None, take: Callable[[EntryReading], dict[float, T]]
+    ) -> dict[float, T]:
         if entry is None:
             return {}
         assert isinstance(case.source, PixelSource) and case.clock is not None

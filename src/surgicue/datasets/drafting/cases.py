@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from surgicue.datasets.dataset_file import case_source
 from surgicue.datasets.drafting.candidates import USUAL_FPS, Candidate
@@ -22,7 +22,6 @@ from surgicue.video.source import Source, open_source
 
 Paired = tuple[Candidate, int | None]
 """With the part that it labels, if only one."""
-T = TypeVar("T", bound=Table)
 
 
 @dataclass(frozen=True)
@@ -76,7 +75,7 @@ class Draft:
         }
 
 
-def checked(table: type[T], keys: Mapping[str, Any]) -> T:
+def checked[T: Table](table: type[T], keys: Mapping[str, Any]) -> T:
     """A file's name, or a cell that was copied, may hold what a dataset file cannot."""
     faults: list[str] = []
     if (result := validated(table, keys, "A dataset file cannot hold this", faults)) is None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -65,9 +65,6 @@ class _Document(_Part):
     annotations: list[_Annotation]
 
 
-L = TypeVar("L", bound=_Listed)
-
-
 def read_coco(path: Path, faults: Findings) -> list[Sheet]:
     if (document := _document(path, faults)) is None:
         return []
@@ -98,7 +95,7 @@ def _document(path: Path, faults: Findings) -> _Document | None:
         return None
 
 
-def _by_id(parts: Iterable[L], kind: str) -> dict[str, L]:
+def _by_id[L: _Listed](parts: Iterable[L], kind: str) -> dict[str, L]:
     by_id: dict[str, L] = {}
     for part in parts:
         if by_id.setdefault(part.id, part) != part:

@@ -1,7 +1,6 @@
 """The requests that change something. Each takes an optional JSON object, and gives the status."""
 
 from collections.abc import Awaitable, Callable
-from typing import TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 from starlette.concurrency import run_in_threadpool
@@ -36,10 +35,7 @@ class _Ask(Command):
     instrument: str
 
 
-C = TypeVar("C", bound=Command)
-
-
-async def command_in(request: Request, kind: type[C]) -> C:
+async def command_in[C: Command](request: Request, kind: type[C]) -> C:
     try:
         return kind.model_validate_json(await request.body() or b"{}")
     except ValidationError as error:
@@ -57,7 +53,7 @@ def command_routes(theatre: Theatre) -> list[Route]:
         theatre.current(case)
         return nurse()
 
-    def route(path: str, kind: type[C], act: Callable[[C], None]) -> Route:
+    def route[C: Command](path: str, kind: type[C], act: Callable[[C], None]) -> Route:
         async def endpoint(request: Request) -> Response:
             await run_in_threadpool(act, await command_in(request, kind))
             return JSONResponse(theatre.status())

@@ -13,7 +13,7 @@ from uuid import uuid4
 
 from surgicue.domain.errors import SurgicueError
 from surgicue.domain.progress import Progress
-from surgicue.runtime.parallel.work import Failure, Outcomes, Receive, Result, Task, Work, attempt
+from surgicue.runtime.parallel.work import Failure, Outcomes, Receive, Work, attempt
 
 # Given less than a host and a port, Dask guesses a host by its route to the internet, or starts a cluster.
 _ADDRESS = re.compile(r"((tcp|tls)://)?([\w.-]+|\[[\da-fA-F:]+\]):\d{1,5}")
@@ -21,7 +21,7 @@ _CONNECT_S = 10
 _POLL_S = 0.1
 
 
-def on_cluster(
+def on_cluster[Task, Result](
     work: Work[Task, Result], tasks: Iterable[Task], receive: Receive, address: str, progress: Progress
 ) -> Outcomes[Result]:
     """What a task sends comes all at once when it ends, since Dask runs it again if its worker dies."""

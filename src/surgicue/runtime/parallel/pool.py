@@ -8,7 +8,7 @@ from typing import Any
 
 from surgicue.domain.cores import usable_cores
 from surgicue.domain.progress import QUIET, Progress
-from surgicue.runtime.parallel.work import Outcomes, Receive, Result, Stop, Task, Work, attempt
+from surgicue.runtime.parallel.work import Outcomes, Receive, Stop, Work, attempt
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Pool:
         """A task's share of the cores. Dask gives each task one of a worker's threads."""
         return 1 if self.scheduler is not None else max(usable_cores() // self.workers, 1)
 
-    def run(
+    def run[Task, Result](
         self, work: Work[Task, Result], tasks: Iterable[Task], receive: Receive, progress: Progress = QUIET
     ) -> "closing[Outcomes[Result]]":
         """Use it in a `with` block: leaving that stops the tasks that are left.
@@ -45,7 +45,9 @@ class Pool:
         return closing(_here(work, tasks, receive))
 
 
-def _here(work: Work[Task, Result], tasks: Iterable[Task], receive: Receive) -> Outcomes[Result]:
+def _here[Task, Result](
+    work: Work[Task, Result], tasks: Iterable[Task], receive: Receive
+) -> Outcomes[Result]:
     def send(position: int, piece: Any) -> None:
         try:
             receive(position, piece)

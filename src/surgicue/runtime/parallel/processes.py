@@ -13,7 +13,7 @@ from multiprocessing.connection import Connection, wait
 from types import ModuleType
 from typing import Any
 
-from surgicue.runtime.parallel.work import Failure, Outcomes, Receive, Result, Stop, Task, Work, attempt
+from surgicue.runtime.parallel.work import Failure, Outcomes, Receive, Stop, Work, attempt
 
 _TO_TIDY_UP_S = 10
 # It cannot wait on many more pipes at once.
@@ -42,7 +42,7 @@ class _Worker:
         self.process.join()
 
 
-def in_processes(
+def in_processes[Task, Result](
     work: Work[Task, Result], tasks: Iterable[Task], receive: Receive, count: int, threads: int
 ) -> Outcomes[Result]:
     count = min(count, _MOST_ON_WINDOWS) if os.name == "nt" else count

@@ -3,18 +3,15 @@
 import traceback
 from collections.abc import Callable, Generator
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 from surgicue.domain.errors import SurgicueError
-
-Task = TypeVar("Task")
-Result = TypeVar("Result")
 
 Send = Callable[[Any], None]
 """Hands a piece of a task's output, or news of its progress, to whoever gave out the task."""
 Receive = Callable[[int, Any], None]
 """Takes a task's position and what it sent."""
-Work = Callable[[Task, Send], Result]
+type Work[Task, Result] = Callable[[Task, Send], Result]
 """A module's own function, so that another process can import it."""
 
 
@@ -23,7 +20,7 @@ class Failure:
     message: str
 
 
-Outcomes = Generator[tuple[int, Result | Failure], None, None]
+type Outcomes[Result] = Generator[tuple[int, Result | Failure]]
 """Each task's position and how it ended, in the order of their ending."""
 
 
@@ -31,7 +28,7 @@ class Stop(BaseException):
     """Nobody wants the task's output any more. It is not the task's own failure."""
 
 
-def attempt(work: Work[Task, Result], task: Task, send: Send) -> Result | Failure:
+def attempt[Task, Result](work: Work[Task, Result], task: Task, send: Send) -> Result | Failure:
     try:
         return work(task, send)
     except (SurgicueError, OSError) as error:
