@@ -134,9 +134,9 @@ def _instruments(
             )
     values = np.array([_integers(table, table.column(each), partial(_presence, each)) for each in columns])
     blank = values == _BLANK
-    if (partly := np.flatnonzero(blank.any(axis=0) & ~blank.all(axis=0))).size:
+    if partly := np.flatnonzero(blank.any(axis=0) & ~blank.all(axis=0)).tolist():
         raise SurgicueError(
-            f"{table.where(partly[0])}: the cell for {columns[blank[:, partly[0]].argmax()]} is empty; "
+            f"{table.where(partly[0])}: the cell for {columns[int(blank[:, partly[0]].argmax())]} is empty; "
             "write 0 or 1, or empty the whole row to leave it unlabelled."
         )
     # Aliases can make several columns one instrument.

@@ -47,7 +47,7 @@ def raw_pixels(cdr: bytes) -> Pixels:
     if picture.width % 2 or (pixel_bytes == 1 and picture.height % 2):
         raise SurgicueError(f"{picture.encoding} needs an even size, not {picture.width}×{picture.height}")
     frame = av.VideoFrame(picture.width, picture.height, layout)
-    plane = np.frombuffer(frame.planes[0], np.uint8).reshape(picture.height, -1)  # type: ignore[call-overload]
+    plane = np.frombuffer(frame.planes[0], np.uint8).reshape(picture.height, -1)
     plane[:, : rows.shape[1]] = rows
     return np.asarray(frame.to_ndarray(format="rgb24"), np.uint8)
 

@@ -22,7 +22,7 @@ def usual_order(timelines: Sequence[Timeline], phases: Sequence[str]) -> tuple[s
             starts_s[places[each.label]] = each.start_s
         precedes += starts_s[:, None] < starts_s
     lead = np.sign(precedes - precedes.T).sum(axis=1)
-    return tuple(phases[place] for place in np.argsort(-lead, kind="stable"))
+    return tuple(phases[place] for place in np.argsort(-lead, kind="stable").tolist())
 
 
 def rare_phases(timelines: Sequence[Timeline], phases: Sequence[str]) -> list[str]:
