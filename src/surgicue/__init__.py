@@ -18,6 +18,9 @@ if TYPE_CHECKING:
 # Both libraries report usage unless told otherwise before they are first imported.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+# By default PyTorch's threads spin a hundred times longer, and one other busy program all but stops training.
+if "OMP_WAIT_POLICY" not in os.environ:
+    os.environ.setdefault("GOMP_SPINCOUNT", "3000")
 
 __all__ = ["Cue", "Detection", "NextInstrument", "Scene", "Shape", "SurgicueError", "load"]
 

@@ -29,6 +29,7 @@ def test_evaluate_is_the_score_of_the_cues_that_run_writes(feature_model, featur
     scored = scores_of("score", feature_dataset.parent, tmp_path, "--dataset", feature_dataset)
     assert evaluated.pop("robot")["count"] == evaluated["handovers"]["count"]
     assert leaves(evaluated) == pytest.approx(leaves({name: scored[name] for name in evaluated}), abs=0.01)
+    assert all(evaluated[kind]["AP"] == scored[kind]["AP"] for kind in ("instruments", "actions"))
     assert set(evaluated) >= {"phase", "instruments", "actions", "handovers", "time_to_use", "time_left"}
     assert evaluated["phase"]["accuracy"] > 85 and evaluated["instruments"]["mAP"] > 90
 

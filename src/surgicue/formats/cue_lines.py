@@ -23,6 +23,15 @@ def cue_line(cue: Cue) -> str:
     return json.dumps({name: _rounded(name, each) for name, each in cue.to_dict().items()}, allow_nan=False)
 
 
+def with_written_chances(cue: Cue) -> Cue:
+    """Rounding can tie two chances, and a tie changes average precision."""
+
+    def written(chances: Mapping[str, float] | None) -> Mapping[str, float] | None:
+        return chances and {name: _chance(each) for name, each in chances.items()}
+
+    return replace(cue, instruments=written(cue.instruments), actions=written(cue.actions))
+
+
 def _rounded(field: str, value: object) -> object:
     """Without the digits that are only float32's noise."""
     if isinstance(value, Mapping):
@@ -35,6 +44,10 @@ def _rounded(field: str, value: object) -> object:
         return round(value, 4)
     if field in ("seconds_until", "remaining_s"):
         return round(value, 2)
+    return _chance(value)
+
+
+def _chance(value: float) -> float:
     # Chances crowd at both ends, and average precision rests on their order there.
     if value > 0.5:
         return round(1 - _significant(1 - value), _DECIMALS_NEAR_ONE)

@@ -9,6 +9,7 @@ from surgicue.domain.errors import SurgicueError
 from surgicue.domain.progress import QUIET, Progress
 from surgicue.domain.scene import SceneClasses
 from surgicue.domain.timeline import ACTION, INSTRUMENT, PHASE, station_track
+from surgicue.formats.cue_lines import with_written_chances
 from surgicue.jobs.evaluate_scene import scene_is_scored, tally_scenes
 from surgicue.jobs.report_evaluation import EvaluationReport
 from surgicue.jobs.robot_scores import score_robot
@@ -63,7 +64,7 @@ def follow_test_cases(
         for case in cases:
             assert case.source
             cues = model.follow(case.source, fetch_threshold=fetch_threshold)
-            scorable = [within(dataset.procedure, cue) for cue in cues]
+            scorable = [within(dataset.procedure, with_written_chances(cue)) for cue in cues]
             scored.append(ScoredCase(case.id, case.timeline, scorable, frames_missing=True))
             advance(len(scored) / len(cases))
     return scored
