@@ -16,10 +16,10 @@ from surgicue.runtime.sessions import open_session
 from surgicue.runtime.unsure import Doubts
 
 
-def folds() -> Iterator[tuple[Path, Model, Case]]:
+def folds(name: str = "pixels") -> Iterator[tuple[Path, Model, Case]]:
     dataset = cholec80("pixels")
     whole = [dataset.case(f"video0{number}") for number in range(1, 6)]
-    for path in sorted((OUTPUT / "pixels").glob("fold-*.surgicue")):
+    for path in sorted((OUTPUT / name).glob("fold-*.surgicue")):
         model = Model.load(path)
         [case] = [each for each in whole if case_marks(each).isdisjoint(model.manifest.training_marks)]
         yield path, model, case
@@ -43,10 +43,10 @@ def unsure() -> None:
         )
 
 
-def late_start() -> None:
+def late_start(name: str = "pixels") -> None:
     """Each operation is joined at 19 evenly spaced moments, with a fresh tracker."""
     right: dict[int, list[float]] = {span_s: [] for span_s in (30, 120, 300)}
-    for _, model, case in folds():
+    for _, model, case in folds(name):
         frames, phases = list(case.source.frames(1)), model.procedure.phases
         for start in np.linspace(0, len(frames), 21)[1:-1].astype(int):
             start_s, tracker = frames[start].time_s, model.tracker()

@@ -4,6 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from common import kept, model_path, print_row, run_chosen
+from left_out import late_start
 from phases import FIGURES, cross_validated, with_other_seeds
 from scene_data import scene_dataset
 
@@ -41,6 +42,11 @@ def seeds() -> None:
     with_other_seeds("starter", teaching_cases(), second_stage())
 
 
+def late() -> None:
+    """After `folds`."""
+    late_start("starter")
+
+
 def teaching_cases() -> Dataset:
     dataset = every_case()
     return replace(dataset, cases=tuple(case for case in dataset.cases if case.split != "test"))
@@ -61,4 +67,4 @@ def second_stage() -> Request:
 
 
 if __name__ == "__main__":
-    run_chosen(__doc__, model, folds, seeds)
+    run_chosen(__doc__, model, folds, seeds, late)
